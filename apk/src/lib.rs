@@ -1,0 +1,1 @@
+//! Android apps as a whole: ZIP, signing, manifests, splits, bundles and baseline profiles.

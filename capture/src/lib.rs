@@ -1,0 +1,1 @@
+//! The capture format, for its writer and its readers.

@@ -1,0 +1,32 @@
+//! The subcommands, grouped by what they work on.
+
+mod code;
+mod packages;
+mod reports;
+mod runtime;
+
+use crate::Status;
+
+#[derive(clap::Parser)]
+#[command(name = "dexlathe", version, about)]
+pub enum Command {
+    #[command(flatten)]
+    Reports(reports::Command),
+    #[command(flatten)]
+    Code(code::Command),
+    #[command(flatten)]
+    Packages(packages::Command),
+    #[command(flatten)]
+    Runtime(runtime::Command),
+}
+
+impl Command {
+    pub fn run(self) -> anyhow::Result<Status> {
+        match self {
+            Self::Reports(command) => command.run(),
+            Self::Code(command) => command.run(),
+            Self::Packages(command) => command.run(),
+            Self::Runtime(command) => command.run(),
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! The command line: arguments, progress and printing. The work is done in the other crates.
+
+mod commands;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// How a command ended, as its exit status.
+#[derive(Clone, Copy)]
+pub enum Status {
+    /// The job is done.
+    Done = 0,
+    /// A check said no.
+    Rejected = 1,
+    /// The usage or the input was bad.
+    BadInput = 2,
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let status = commands::Command::parse().run().unwrap_or_else(|error| {
+        // A reader such as `head` has seen all that it wants.
+        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+            return Status::Done;
+        }
+        eprintln!("error: {error:#}");
+        Status::BadInput
+    });
+    ExitCode::from(status as u8)
+}

@@ -1,0 +1,5 @@
+//! The `dexlathe` command.
+
+fn main() -> std::process::ExitCode {
+    dexlathe::main()
+}

@@ -1,0 +1,1 @@
+//! Read, edit, write and verify DEX files.

@@ -1,0 +1,1 @@
+//! Adds probes to a finished Android app.

@@ -1,0 +1,1 @@
+//! Captures to one profile model, and that model to each format.

@@ -1,0 +1,1 @@
+//! What runs inside an instrumented app, as bytes to add to it.

@@ -1,0 +1,1 @@
+//! DEX to smali text and back.

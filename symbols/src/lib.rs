@@ -1,0 +1,1 @@
+//! Real names: R8 mappings, patterns and the symbol file.
