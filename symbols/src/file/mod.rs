@@ -1,0 +1,86 @@
+//! The symbol file: the names behind the numbers that probes carry.
+//!
+//! All numbers are little-endian.
+//!
+//! | part | layout |
+//! |---|---|
+//! | header | [`MAGIC`], `u32` version, 16-byte build id |
+//! | each section | 4-byte tag, `u32` bytes per record, `u64` length, contents |
+//! | `METH` | a record for each method id: frame, probing |
+//! | `SITE` | a record for each site id: frame, method id, type, kind of size, bytes |
+//! | `STRS` | strings, each a `u32` length and UTF-8 |
+//! | `MAPP` | the mapping's text, empty if there was none |
+//!
+//! A record is a row of `u32`, and a string in it is an offset into `STRS`. A frame is four strings (class,
+//! name, parameters, file) and a line, 0 if unknown. A reader skips unknown sections and the unknown end of a
+//! record, so the version changes only if old fields change their meaning.
+
+mod read;
+mod write;
+
+pub use self::read::Symbols;
+pub use self::write::{Chunk, write_symbols};
+use crate::Frame;
+
+const MAGIC: &[u8; 12] = b"dexlathe.sym";
+const VERSION: u32 = 1;
+
+const METHODS: [u8; 4] = *b"METH";
+const SITES: [u8; 4] = *b"SITE";
+const STRINGS: [u8; 4] = *b"STRS";
+const MAPPING: [u8; 4] = *b"MAPP";
+
+const METHOD_WORDS: usize = 6;
+const SITE_WORDS: usize = 9;
+
+/// The number that a method's probes carry: its position among the methods of the symbol file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct MethodId(pub u32);
+
+/// The number that an allocation probe carries: its position among the sites of the symbol file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SiteId(pub u32);
+
+/// What became of a method.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Probing {
+    /// It has timing probes.
+    Timed = 0,
+    /// It has none by choice, so its time counts as its caller's.
+    Filtered = 1,
+    /// It could not be rewritten.
+    Skipped = 2,
+}
+
+/// A method of the app.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MethodSymbol<'a> {
+    /// Its real name, file and first line.
+    pub start: Frame<'a>,
+    /// Whether it is timed.
+    pub probing: Probing,
+}
+
+/// How many bytes each object from a site takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Size {
+    /// This many.
+    Exact(u32),
+    /// This many and the fields of a framework class, which are not in the app.
+    AtLeast(u32),
+    /// It is an array, sized by the recorder.
+    Array,
+}
+
+/// An instruction that allocates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SiteSymbol<'a> {
+    /// The method of the app that holds it.
+    pub container: MethodId,
+    /// Where it was written, which is another method if R8 inlined it.
+    pub frame: Frame<'a>,
+    /// The real name of the type that it allocates.
+    pub type_name: &'a str,
+    /// The size of each object.
+    pub size: Size,
+}

@@ -1,0 +1,114 @@
+//! Writing a symbol file from chunks that were filled in parallel.
+
+use std::hash::BuildHasher;
+use std::io::{self, BufWriter, Write};
+
+use foldhash::fast::FixedState;
+use hashbrown::HashTable;
+
+use super::read::string_at;
+use super::*;
+use crate::Mapping;
+
+/// Consecutive methods and consecutive sites, such as those of one class.
+#[derive(Debug, Default)]
+pub struct Chunk {
+    methods: Vec<[u32; METHOD_WORDS]>,
+    sites: Vec<[u32; SITE_WORDS]>,
+    strings: Vec<u8>,
+    offsets: HashTable<u32>,
+}
+
+impl Chunk {
+    /// Adds the method with the next id.
+    pub fn push_method(&mut self, method: MethodSymbol) {
+        let [class, name, parameters, file, line] = self.frame(method.start);
+        self.methods.push([class, name, parameters, file, line, method.probing as u32]);
+    }
+
+    /// Adds the site with the next id. Its container's id counts from the start of the file.
+    pub fn push_site(&mut self, site: SiteSymbol) {
+        let [class, name, parameters, file, line] = self.frame(site.frame);
+        let type_name = self.intern(site.type_name);
+        let (kind, bytes) = match site.size {
+            Size::Exact(bytes) => (0, bytes),
+            Size::AtLeast(bytes) => (1, bytes),
+            Size::Array => (2, 0),
+        };
+        self.sites.push([class, name, parameters, file, line, site.container.0, type_name, kind, bytes]);
+    }
+
+    fn frame(&mut self, Frame { method, file, line }: Frame) -> [u32; 5] {
+        let strings = [method.class, method.name, method.parameters, file.unwrap_or_default()];
+        let [class, name, parameters, file] = strings.map(|string| self.intern(string));
+        [class, name, parameters, file, line.unwrap_or(0)]
+    }
+
+    fn intern(&mut self, string: &str) -> u32 {
+        let hash = |bytes: Option<&[u8]>| FixedState::default().hash_one(bytes);
+        let (strings, sought) = (&self.strings, Some(string.as_bytes()));
+        let entry = self.offsets.entry(
+            hash(sought),
+            |&offset| string_at(strings, offset) == sought,
+            |&offset| hash(string_at(strings, offset)),
+        );
+        let end = strings.len() as u32;
+        let offset = *entry.or_insert(end).get();
+        if offset == end {
+            self.strings.extend((string.len() as u32).to_le_bytes());
+            self.strings.extend(string.as_bytes());
+        }
+        offset
+    }
+}
+
+/// Writes a symbol file. Ids count from 0 through `chunks`, in order.
+pub fn write_symbols<'a>(
+    out: impl Write,
+    build_id: [u8; 16],
+    chunks: impl IntoIterator<Item = &'a Chunk>,
+    mapping: &Mapping,
+) -> io::Result<()> {
+    let chunks: Vec<&Chunk> = chunks.into_iter().collect();
+    let string_bytes: usize = chunks.iter().map(|chunk| chunk.strings.len()).sum();
+    if u32::try_from(string_bytes).is_err() {
+        return Err(io::Error::other("the app's names exceed the 4 GiB that a symbol file can hold"));
+    }
+    let mut out = BufWriter::with_capacity(1 << 16, out);
+    out.write_all(MAGIC)?;
+    out.write_all(&VERSION.to_le_bytes())?;
+    out.write_all(&build_id)?;
+    write_records(&mut out, METHODS, &chunks, |chunk| &chunk.methods, &[0, 1, 2, 3])?;
+    write_records(&mut out, SITES, &chunks, |chunk| &chunk.sites, &[0, 1, 2, 3, 6])?;
+    start_section(&mut out, STRINGS, 1, string_bytes)?;
+    chunks.iter().try_for_each(|chunk| out.write_all(&chunk.strings))?;
+    start_section(&mut out, MAPPING, 1, mapping.text().len())?;
+    out.write_all(mapping.text())?;
+    out.flush()
+}
+
+fn start_section(out: &mut impl Write, tag: [u8; 4], record_bytes: usize, records: usize) -> io::Result<()> {
+    out.write_all(&tag)?;
+    out.write_all(&(record_bytes as u32).to_le_bytes())?;
+    out.write_all(&(record_bytes as u64 * records as u64).to_le_bytes())
+}
+
+/// Writes one table, moving the words that are `strings` to where each chunk's strings will lie.
+fn write_records<const WORDS: usize>(
+    out: &mut impl Write,
+    tag: [u8; 4],
+    chunks: &[&Chunk],
+    table: impl Fn(&Chunk) -> &Vec<[u32; WORDS]>,
+    strings: &[usize],
+) -> io::Result<()> {
+    start_section(out, tag, WORDS * 4, chunks.iter().map(|chunk| table(chunk).len()).sum())?;
+    let mut base = 0;
+    for chunk in chunks {
+        for mut record in table(chunk).iter().copied() {
+            strings.iter().for_each(|&word| record[word] += base);
+            out.write_all(record.map(u32::to_le_bytes).as_flattened())?;
+        }
+        base += chunk.strings.len() as u32;
+    }
+    Ok(())
+}

@@ -1,0 +1,72 @@
+//! Names as Java writes them.
+
+use std::fmt;
+
+/// A method's name. It displays as `com.example.Cache$Entry.get(int,java.lang.String)`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct MethodName<'a> {
+    /// The class, with its package.
+    pub class: &'a str,
+    /// The bare name.
+    pub name: &'a str,
+    /// The parameter types, separated by commas alone.
+    pub parameters: &'a str,
+}
+
+impl<'a> MethodName<'a> {
+    /// Splits a name as it displays. Parts that are missing are empty.
+    pub fn parse(text: &'a str) -> Self {
+        let (path, parameters) = text.split_once('(').unwrap_or((text, ""));
+        let (class, name) = path.rsplit_once('.').unwrap_or(("", path));
+        Self { class, name, parameters: parameters.strip_suffix(')').unwrap_or(parameters) }
+    }
+}
+
+impl fmt::Display for MethodName<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        [self.class, ".", self.name, "(", self.parameters, ")"].iter().try_for_each(|part| f.write_str(part))
+    }
+}
+
+/// A place in the source.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Frame<'a> {
+    /// The method as the source has it.
+    pub method: MethodName<'a>,
+    /// The source file's name, if the mapping or the DEX tells it.
+    pub file: Option<&'a str>,
+    /// The line in that file, if known.
+    pub line: Option<u32>,
+}
+
+/// Appends the Java form of a type descriptor: `[B` is `byte[]`. `rename` may replace a class's name.
+pub fn push_java_type<'a>(out: &mut String, descriptor: &str, rename: impl FnOnce(&str) -> Option<&'a str>) {
+    let element = descriptor.trim_start_matches('[');
+    if let Some(class) = element.strip_prefix('L').and_then(|rest| rest.strip_suffix(';')) {
+        let start = out.len();
+        for (index, part) in class.split('/').enumerate() {
+            if index > 0 {
+                out.push('.');
+            }
+            out.push_str(part);
+        }
+        if let Some(real) = rename(&out[start..]) {
+            out.truncate(start);
+            out.push_str(real);
+        }
+    } else {
+        out.push_str(match element {
+            "V" => "void",
+            "Z" => "boolean",
+            "B" => "byte",
+            "S" => "short",
+            "C" => "char",
+            "I" => "int",
+            "J" => "long",
+            "F" => "float",
+            "D" => "double",
+            other => other,
+        });
+    }
+    out.extend(std::iter::repeat_n("[]", descriptor.len() - element.len()));
+}
