@@ -1,0 +1,11 @@
+//! The format's raw definitions, shared by reading and writing.
+//!
+//! See <https://source.android.com/docs/core/runtime/dex-format>.
+
+mod access;
+mod items;
+mod opcode;
+
+pub use access::Access;
+pub use items::*;
+pub use opcode::{Flow, Format, Kind, Opcode, RegisterUse};

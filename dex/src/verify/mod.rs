@@ -1,0 +1,1 @@
+//! Checks a file and its methods by the rules of ART.

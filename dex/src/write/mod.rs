@@ -1,0 +1,78 @@
+//! From the model to a file's bytes.
+//!
+//! The writer finds which pool entries are used (`usage`), sorts and numbers them (`numbering`), encodes each
+//! class on its own core (`class`), and then lays the pieces out (`file`). The same model always gives the same
+//! bytes.
+
+mod assemble;
+mod buffer;
+mod class;
+mod code;
+mod debug;
+mod file;
+mod numbering;
+mod order;
+mod sections;
+mod usage;
+mod value;
+
+pub use numbering::Numbering;
+use usage::Usage;
+
+use crate::{Class, Dex, Error, Result};
+
+/// One file that was written, and where everything went.
+#[derive(Debug)]
+pub struct Written {
+    /// The file.
+    pub bytes: Vec<u8>,
+    /// The file's index for each of the model's ids.
+    pub numbering: Numbering,
+    /// For each of the file's classes, its position in [`Dex::classes`].
+    pub classes: Vec<usize>,
+}
+
+impl Dex<'_> {
+    /// Writes one file, or fails if the classes need more ids than a file has.
+    pub fn write(&self) -> Result<Vec<u8>> {
+        let all: Vec<usize> = (0..self.classes.len()).collect();
+        let usage = Usage::of(self, &all)?;
+        match usage.overflow() {
+            None => Ok(file::write(self, all, &usage)?.bytes),
+            Some(full) => {
+                Err(Error::new(format_args!("this DEX is full: {full}; spread its classes over several")))
+            }
+        }
+    }
+
+    /// Writes as many files as the ids need: nearly always one. Classes leave the first file from its end,
+    /// and those that should `stay` leave last.
+    pub fn write_split(&self, stays: impl Fn(&Class<'_>) -> bool) -> Result<Vec<Written>> {
+        let mut waiting: Vec<usize> = (0..self.classes.len()).collect();
+        let mut files = Vec::new();
+        loop {
+            let mut usage = Usage::of(self, &waiting)?;
+            if usage.overflow().is_some() {
+                waiting.sort_by_cached_key(|&index| !stays(&self.classes[index]));
+            }
+            // Probes overflow a file by a few ids, so a small first step usually does it.
+            let (mut kept, mut step) = (waiting.len(), waiting.len().div_ceil(256));
+            while let Some(full) = usage.overflow() {
+                if kept == 1 {
+                    let name = self.pools.descriptor(self.classes[waiting[0]].ty);
+                    return Err(Error::new(format_args!("the class alone is too large for a DEX: {full}"))
+                        .within(name));
+                }
+                kept -= step.min(kept / 2);
+                step *= 2;
+                usage = Usage::of(self, &waiting[..kept])?;
+            }
+            let mut classes: Vec<usize> = waiting.drain(..kept).collect();
+            classes.sort_unstable();
+            files.push(file::write(self, classes, &usage)?);
+            if waiting.is_empty() {
+                return Ok(files);
+            }
+        }
+    }
+}
