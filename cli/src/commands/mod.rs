@@ -1,5 +1,6 @@
 //! The subcommands, grouped by what they work on.
 
+mod checks;
 mod code;
 mod packages;
 mod reports;
@@ -15,6 +16,8 @@ pub enum Command {
     #[command(flatten)]
     Code(code::Command),
     #[command(flatten)]
+    Checks(checks::Command),
+    #[command(flatten)]
     Packages(packages::Command),
     #[command(flatten)]
     Runtime(runtime::Command),
@@ -25,6 +28,7 @@ impl Command {
         match self {
             Self::Reports(command) => command.run(),
             Self::Code(command) => command.run(),
+            Self::Checks(command) => command.run(),
             Self::Packages(command) => command.run(),
             Self::Runtime(command) => command.run(),
         }

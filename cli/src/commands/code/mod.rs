@@ -1,4 +1,4 @@
-//! Commands that read, edit and check bytecode.
+//! Commands that turn bytecode into text and back.
 
 use crate::Status;
 
