@@ -1,0 +1,22 @@
+//! Bounds on input, each well above what real apps reach.
+
+const MIB: u64 = 1 << 20;
+
+/// What all the entries of one archive may inflate to.
+pub const ARCHIVE_SIZE: u64 = 32 * 1024 * MIB;
+/// What one entry may inflate to, if it is to be held in memory.
+pub const ENTRY_IN_MEMORY: u64 = 1024 * MIB;
+/// The size of one DEX file. The largest real ones have about 20 MiB.
+pub const DEX_SIZE: u64 = 256 * MIB;
+/// The size of all the DEX files of one part.
+pub const ALL_DEX_SIZE: u64 = 2048 * MIB;
+/// The size of a manifest, and of a profile or one of its sections.
+pub const METADATA_SIZE: u64 = 64 * MIB;
+/// How deep a manifest's elements may nest.
+pub const MANIFEST_DEPTH: usize = 200;
+/// How much of a manifest string is decoded. Longer ones are still written back whole.
+pub const MANIFEST_STRING_UNITS: usize = 1024;
+/// How much of a split archive's APKs is inflated into memory. The rest goes to temporary files.
+pub const MEMBERS_IN_MEMORY: u64 = 128 * MIB;
+/// How many times smaller than itself an APK may be in a split archive, if it is too large for memory.
+pub const MEMBER_RATIO: u64 = 100;
