@@ -12,14 +12,14 @@ use std::path::{Path, PathBuf};
 use bytes::Bytes;
 pub(crate) use open::{apks_in, has_extension, in_order};
 pub(crate) use package::{Package, PackageKind, ProfileFiles};
-pub(crate) use part::{dex_name, dex_number};
 pub use part::{DexFile, Part, PartId, Role};
+pub(crate) use part::{dex_name, dex_number};
 use sha2::{Digest, Sha256};
 
+use crate::Result;
 use crate::archive::Archive;
 use crate::error::Within;
 use crate::signing::is_signature_file;
-use crate::Result;
 
 /// The form in which an app came. It is written back in the same one, but a DEX file becomes a jar.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -90,7 +90,8 @@ impl App {
     /// Every file and folder that it is read from, which no output may replace.
     pub fn input_paths(&self) -> Vec<PathBuf> {
         let in_folders = self.sources.iter().filter(|source| source.form == Form::Folder);
-        let members = in_folders.flat_map(|source| source.packages.iter().map(|apk| source.path.join(&apk.member)));
+        let members =
+            in_folders.flat_map(|source| source.packages.iter().map(|apk| source.path.join(&apk.member)));
         self.sources.iter().map(|source| source.path.clone()).chain(members).collect()
     }
 

@@ -43,15 +43,18 @@ impl App {
             .flat_map(|path| [path, path.rsplit('/').next().unwrap_or(path)])
             .collect();
         let has = |start: &&str| names.range(*start..).next().is_some_and(|name| name.starts_with(start));
-        let found = |table: &'static [(&str, &[&str])]| table.iter().filter(|row| row.1.iter().any(has)).map(|row| row.0);
+        let found = |table: &'static [(&str, &[&str])]| {
+            table.iter().filter(|row| row.1.iter().any(has)).map(|row| row.0)
+        };
         let packed = found(PACKERS).map(|packer| {
             format!(
                 "the app is packed with {packer}: code that it unpacks as it runs is not covered, \
                  and it may refuse to start once it is changed or signed anew"
             )
         });
-        let foreign = found(FRAMEWORKS)
-            .map(|language| format!("the app has logic in {language}, which is not covered: only its DEX code is"));
+        let foreign = found(FRAMEWORKS).map(|language| {
+            format!("the app has logic in {language}, which is not covered: only its DEX code is")
+        });
         packed.chain(foreign).collect()
     }
 
@@ -88,16 +91,20 @@ impl App {
             let lists = self.parts.iter().filter_map(|part| part.manifest_root()?.text(attr));
             lists.flat_map(|list| list.split(',')).map(str::trim).filter(|kind| !kind.is_empty()).collect()
         };
-        let kinds: Vec<_> = (&listed(attr::REQUIRED_SPLIT_TYPES) - &listed(attr::SPLIT_TYPES)).into_iter().collect();
+        let kinds: Vec<_> =
+            (&listed(attr::REQUIRED_SPLIT_TYPES) - &listed(attr::SPLIT_TYPES)).into_iter().collect();
         if !kinds.is_empty() {
             return Some(format!("its splits of the types {kinds:?} are missing"));
         }
         let application = base.child("application")?;
         let by_play = application.children_named("meta-data").any(|data| {
-            data.text(attr::NAME) == Some("com.android.vending.splits.required") && data.flag(attr::VALUE) == Some(true)
+            data.text(attr::NAME) == Some("com.android.vending.splits.required")
+                && data.flag(attr::VALUE) == Some(true)
         });
-        let required = by_play || [base, application].iter().any(|tag| tag.flag(attr::IS_SPLIT_REQUIRED) == Some(true));
+        let required =
+            by_play || [base, application].iter().any(|tag| tag.flag(attr::IS_SPLIT_REQUIRED) == Some(true));
         let has_splits = self.parts.iter().any(|part| matches!(part.role(), Role::Feature | Role::Config));
-        (required && !has_splits).then(|| "its splits for the device's ABI, density or language are missing".to_owned())
+        (required && !has_splits)
+            .then(|| "its splits for the device's ABI, density or language are missing".to_owned())
     }
 }

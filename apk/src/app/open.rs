@@ -53,7 +53,12 @@ impl Source {
         let (form, mut packages, outer) =
             if path.is_dir() { (Form::Folder, open_folder(path)?, None) } else { open_file(path)? };
         packages.sort_by_key(|package| package.rank());
-        Ok(Self { path: path.to_owned(), form, packages: packages.into_iter().map(Arc::new).collect(), outer })
+        Ok(Self {
+            path: path.to_owned(),
+            form,
+            packages: packages.into_iter().map(Arc::new).collect(),
+            outer,
+        })
     }
 }
 
@@ -84,7 +89,9 @@ fn open_member(name: String, member: String, bytes: Bytes) -> Result<Package> {
 
 fn open_file(path: &Path) -> Result<(Form, Vec<Package>, Option<Archive>)> {
     let (bytes, name) = (map(path)?, path.display().to_string());
-    let single = |form, kind, archive| Ok((form, vec![Package::new(name.clone(), String::new(), kind, archive)?], None));
+    let single = |form, kind, archive| {
+        Ok((form, vec![Package::new(name.clone(), String::new(), kind, archive)?], None))
+    };
     if bytes.starts_with(b"dex\n") {
         let mut archive = Archive::default();
         archive.push(Entry::new("classes.dex", bytes, true))?;
@@ -93,7 +100,9 @@ fn open_file(path: &Path) -> Result<(Form, Vec<Package>, Option<Archive>)> {
     let archive = match Archive::parse(bytes.clone()) {
         Err(_) if bytes.is_empty() => fail!("{name}: the file is empty"),
         Err(_) if !bytes.starts_with(b"PK") && has_extension(path, "apkm") => fail!("{name}: {ENCRYPTED}"),
-        Err(_) if !bytes.starts_with(b"PK") => fail!("{name}: not a ZIP archive (APK, jar or bundle) nor a DEX file"),
+        Err(_) if !bytes.starts_with(b"PK") => {
+            fail!("{name}: not a ZIP archive (APK, jar or bundle) nor a DEX file")
+        }
         parsed => parsed.within(&name)?,
     };
     match PackageKind::of(&archive) {
@@ -110,7 +119,8 @@ fn open_split_archive(name: &str, archive: &Archive) -> Result<Vec<Package>> {
         fail!("{name}: holds no DEX file: it has no classes.dex, no AndroidManifest.xml and no APK");
     }
     let inflated: u64 = members.iter().filter(|entry| !entry.stored).map(|entry| entry.size).sum();
-    let deflated: u64 = members.iter().filter(|entry| !entry.stored).map(|entry| entry.compressed_size()).sum();
+    let deflated: u64 =
+        members.iter().filter(|entry| !entry.stored).map(|entry| entry.compressed_size()).sum();
     let in_memory = inflated <= limits::MEMBERS_IN_MEMORY;
     if !in_memory && inflated / limits::MEMBER_RATIO > deflated {
         fail!("{name}: its APKs inflate from {deflated} to {inflated} bytes: is this a ZIP bomb?");

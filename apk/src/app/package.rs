@@ -90,7 +90,9 @@ impl Package {
                 let profm = self.archive.get(&format!("{}m", prof.name)).map(read_metadata).transpose()?;
                 Profile::parse(&read_metadata(prof)?, profm.as_deref())
             };
-            names.filter_map(|name| Some(ProfileFiles { profile: read(self.archive.get(&name)?), name })).collect()
+            names
+                .filter_map(|name| Some(ProfileFiles { profile: read(self.archive.get(&name)?), name }))
+                .collect()
         })
     }
 }
@@ -102,7 +104,9 @@ fn read_metadata(entry: &Entry) -> Result<Bytes> {
 
 fn find_modules(kind: PackageKind, archive: &Archive) -> Result<Vec<Module>> {
     let parse = match kind {
-        PackageKind::Dex | PackageKind::Jar => return Ok(vec![Module { prefix: String::new(), manifest: None }]),
+        PackageKind::Dex | PackageKind::Jar => {
+            return Ok(vec![Module { prefix: String::new(), manifest: None }]);
+        }
         PackageKind::Apk => Document::from_binary,
         PackageKind::Bundle => Document::from_protobuf,
     };

@@ -43,9 +43,13 @@ impl Role {
         match &manifest.split {
             _ if kind == PackageKind::Bundle && module.prefix == "base/" => Self::Base,
             _ if kind == PackageKind::Bundle => Self::Feature,
-            Some(split) if manifest.config_for_split.is_some() || split.starts_with("config.") => Self::Config,
+            Some(split) if manifest.config_for_split.is_some() || split.starts_with("config.") => {
+                Self::Config
+            }
             Some(_) => Self::Feature,
-            None if manifest.instrumentation_target.is_some_and(|target| target != manifest.package) => Self::Test,
+            None if manifest.instrumentation_target.is_some_and(|target| target != manifest.package) => {
+                Self::Test
+            }
             None => Self::Base,
         }
     }
@@ -163,7 +167,8 @@ impl Part {
     pub fn abis(&self) -> BTreeSet<&str> {
         let debuggable = self.manifest().is_some_and(|manifest| manifest.debuggable);
         let counts = |file: &str| {
-            !file.contains('/') && (file.starts_with("lib") && file.ends_with(".so") || debuggable && !file.is_empty())
+            !file.contains('/')
+                && (file.starts_with("lib") && file.ends_with(".so") || debuggable && !file.is_empty())
         };
         let libraries = self.paths().filter_map(|path| path.strip_prefix("lib/")?.split_once('/'));
         libraries.filter(|(abi, file)| ABIS.contains(abi) && counts(file)).map(|(abi, _)| abi).collect()
@@ -178,7 +183,9 @@ impl Part {
     /// The entries of the DEX files that ART loads, in order. It stops at the first missing number.
     pub fn dex_entries(&self) -> Vec<&Entry> {
         let folder = self.dex_folder();
-        (0..).map_while(|position| self.package.archive.get(&(folder.clone() + &dex_name(position)))).collect()
+        (0..)
+            .map_while(|position| self.package.archive.get(&(folder.clone() + &dex_name(position))))
+            .collect()
     }
 
     /// Reads the DEX file at `position` in [`dex_entries`](Self::dex_entries).
@@ -205,7 +212,8 @@ impl Part {
     pub fn dex_profile(&self, position: usize) -> Option<&DexProfile> {
         let entry = self.package.archive.get(&(self.dex_folder() + &dex_name(position)))?;
         let profiles = self.package.profiles().iter().filter_map(|files| files.profile.as_ref().ok());
-        let record = profiles.flat_map(|profile| &profile.records).find(|record| record.crc32 == entry.crc32)?;
+        let record =
+            profiles.flat_map(|profile| &profile.records).find(|record| record.crc32 == entry.crc32)?;
         Some(&record.profile)
     }
 
@@ -226,7 +234,9 @@ impl Part {
                 return Some(format!("{name}: is compressed, but this app needs it stored"));
             }
             let misplaced = !entry.offset.is_multiple_of(alignment.into()) && !entry.name.ends_with('/');
-            misplaced.then(|| format!("{name}: starts at offset {}, not at a multiple of {alignment}", entry.offset))
+            misplaced.then(|| {
+                format!("{name}: starts at offset {}, not at a multiple of {alignment}", entry.offset)
+            })
         };
         self.entries().filter_map(fault).collect()
     }

@@ -50,8 +50,12 @@ fn difference(part: &Part, manifest: &Manifest, base: &Manifest) -> Option<Strin
         (Some(target), ..) if part.role() == Role::Test => {
             (target != ours).then(|| format!("tests the package {target:?}, not {ours:?}"))
         }
-        _ if manifest.package != *ours => Some(format!("has the package {:?}, not {ours:?}", manifest.package)),
-        (_, Some(theirs), Some(ours)) if theirs != ours => Some(format!("has versionCode {theirs}, not {ours}")),
+        _ if manifest.package != *ours => {
+            Some(format!("has the package {:?}, not {ours:?}", manifest.package))
+        }
+        (_, Some(theirs), Some(ours)) if theirs != ours => {
+            Some(format!("has versionCode {theirs}, not {ours}"))
+        }
         _ => None,
     }
 }

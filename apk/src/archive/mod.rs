@@ -11,8 +11,8 @@ mod read;
 mod rope;
 mod write;
 
-pub use entry::Entry;
 pub(crate) use deflate::{deflate_zlib, inflate_zlib};
+pub use entry::Entry;
 pub(crate) use read::Archive;
 pub(crate) use rope::Rope;
 pub(crate) use write::Sections;

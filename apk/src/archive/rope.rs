@@ -27,7 +27,8 @@ impl Rope {
         let first = self.pieces.partition_point(|(end, _)| *end <= range.start);
         self.pieces[first..].iter().map_while(move |(end, piece)| {
             let start = end - piece.len();
-            (start < range.end).then(|| &piece[range.start.saturating_sub(start)..range.end.min(*end) - start])
+            (start < range.end)
+                .then(|| &piece[range.start.saturating_sub(start)..range.end.min(*end) - start])
         })
     }
 

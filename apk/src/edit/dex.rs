@@ -32,7 +32,9 @@ impl Part {
         let count_at = |offset| Reader::at(&bytes, offset).and_then(|mut header| header.u32()).unwrap_or(0);
         let (type_ids, method_ids) = (count_at(TYPE_IDS_SIZE), count_at(METHOD_IDS_SIZE));
         let is_same = |old: &&Entry| {
-            old.size == bytes.len() as u64 && old.crc32 == crc32fast::hash(&bytes) && old.read().is_ok_and(|old| old == bytes)
+            old.size == bytes.len() as u64
+                && old.crc32 == crc32fast::hash(&bytes)
+                && old.read().is_ok_and(|old| old == bytes)
         };
         if let Some(position) = old.iter().position(is_same) {
             let profile = self.dex_profile(position).cloned().unwrap_or_default();
@@ -42,7 +44,8 @@ impl Part {
         let stored = old.first().map_or_else(|| embedded() == Some(true), |first| first.stored);
         let gets_jar_signature = self.package.kind == PackageKind::Bundle
             || self.manifest().is_some_and(|manifest| manifest.min_sdk < V2_SDK);
-        let entry = if gets_jar_signature { Entry::hashed("", bytes, stored) } else { Entry::new("", bytes, stored) };
+        let entry =
+            if gets_jar_signature { Entry::hashed("", bytes, stored) } else { Entry::new("", bytes, stored) };
         PackedDex { entry, type_ids, method_ids, profile: DexProfile::default() }
     }
 }
@@ -83,6 +86,9 @@ pub(super) fn replace(entries: &mut Vec<Entry>, part: &Part, files: &[PackedDex]
             }
         }
     }
-    let named = |(position, file): (usize, &PackedDex)| Entry { name: folder.clone() + &dex_name(position), ..file.entry.clone() };
+    let named = |(position, file): (usize, &PackedDex)| Entry {
+        name: folder.clone() + &dex_name(position),
+        ..file.entry.clone()
+    };
     entries.splice(place..place, files.iter().enumerate().map(named));
 }

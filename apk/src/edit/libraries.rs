@@ -18,7 +18,8 @@ use crate::error::Within;
 /// What an app with no library of its own gets.
 const CURRENT_ABIS: [&str; 4] = ["arm64-v8a", "armeabi-v7a", "x86", "x86_64"];
 /// In the order of `Abi.AbiAlias`, from 1, in bundletool's `targeting.proto`.
-const ABI_ALIASES: [&str; 8] = ["armeabi", "armeabi-v7a", "arm64-v8a", "x86", "x86_64", "mips", "mips64", "riscv64"];
+const ABI_ALIASES: [&str; 8] =
+    ["armeabi", "armeabi-v7a", "arm64-v8a", "x86", "x86_64", "mips", "mips64", "riscv64"];
 
 impl Edit<'_> {
     /// Adds the library called `name`, such as `libfoo.so`, for each ABI that the app ships, or for
@@ -26,10 +27,15 @@ impl Edit<'_> {
     ///
     /// `build` gives the library for an ABI such as `arm64-v8a`. For `armeabi`, it is asked for
     /// `armeabi-v7a`, which every ARM device with ART runs.
-    pub fn add_library<B: Into<Bytes>>(&mut self, name: &str, build: impl Fn(&str) -> Option<B>) -> Result<BTreeSet<String>> {
+    pub fn add_library<B: Into<Bytes>>(
+        &mut self,
+        name: &str,
+        build: impl Fn(&str) -> Option<B>,
+    ) -> Result<BTreeSet<String>> {
         let parts = self.app.parts();
         let serves_base = |part: &&Part| {
-            part.role() == Role::Config && part.manifest().is_some_and(|manifest| manifest.config_for_split.is_none())
+            part.role() == Role::Config
+                && part.manifest().is_some_and(|manifest| manifest.config_for_split.is_none())
         };
         let in_splits: BTreeSet<_> = parts.iter().filter(serves_base).flat_map(Part::abis).collect();
         // A test APK runs in its target's process, under its target's ABI.
@@ -40,7 +46,8 @@ impl Edit<'_> {
         let mut missing = BTreeSet::new();
         for part in parts.iter().filter(|part| part.needs_runtime() || serves_base(part)) {
             let own = part.abis();
-            let abis = if own.is_empty() && part.needs_runtime() { &wanted - &in_splits } else { own.clone() };
+            let abis =
+                if own.is_empty() && part.needs_runtime() { &wanted - &in_splits } else { own.clone() };
             let added = &mut self.changes[part.id().0].added;
             for abi in abis {
                 let Some(library) = build(if abi == "armeabi" { "armeabi-v7a" } else { abi }) else {
@@ -85,9 +92,18 @@ fn list_in_bundle(module: &Part, added: &mut Vec<Entry>, abi: &str) -> Result<()
     let current = added.iter().rfind(|entry| entry.name == name).or(module.entry("native.pb"));
     let mut table = current.map(Entry::read).transpose()?.unwrap_or_default().to_vec();
     let path = format!("lib/{abi}");
-    if NativeLibraries::decode(&table[..]).within("native.pb")?.directories.iter().all(|listed| listed.path != path) {
+    if NativeLibraries::decode(&table[..])
+        .within("native.pb")?
+        .directories
+        .iter()
+        .all(|listed| listed.path != path)
+    {
         let alias = (1..).zip(ABI_ALIASES).find(|(_, known)| *known == abi).map(|(alias, _)| alias);
-        encoding::message::encode(1, &Directory { path, targeting: Some(Targeting { abi: alias }) }, &mut table);
+        encoding::message::encode(
+            1,
+            &Directory { path, targeting: Some(Targeting { abi: alias }) },
+            &mut table,
+        );
         added.push(Entry::new(name, table, false));
     }
     Ok(())

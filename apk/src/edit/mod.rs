@@ -70,7 +70,8 @@ impl Edit<'_> {
         let raise = |changes: &mut Changes| {
             let old = changes.facts()?.min_sdk;
             let root = &mut changes.manifest.as_mut()?.root;
-            let inherits = matches!(changes.part.role(), Role::Feature | Role::Config) && root.child("uses-sdk").is_none();
+            let inherits = matches!(changes.part.role(), Role::Feature | Role::Config)
+                && root.child("uses-sdk").is_none();
             if old >= level.into() || inherits {
                 return None;
             }

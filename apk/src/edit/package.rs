@@ -11,18 +11,27 @@ use crate::profile::Record;
 use crate::signing::{Key, Schemes, Sealed};
 
 /// Signs the hashes of a bundle's code, and bundletool refuses the bundle if they are wrong.
-const CODE_TRANSPARENCY: &str = "BUNDLE-METADATA/com.android.tools.build.bundletool/code_transparency_signed.jwt";
+const CODE_TRANSPARENCY: &str =
+    "BUNDLE-METADATA/com.android.tools.build.bundletool/code_transparency_signed.jwt";
 
 impl Edit<'_> {
     /// Lays out a package with its changes.
-    pub(super) fn seal<'k>(&self, package: &Arc<Package>, key: Option<&'k Key>, schemes: Schemes) -> Result<Sealed<'k>> {
-        let modules: Vec<_> = self.changes.iter().filter(|changes| Arc::ptr_eq(&changes.part.package, package)).collect();
+    pub(super) fn seal<'k>(
+        &self,
+        package: &Arc<Package>,
+        key: Option<&'k Key>,
+        schemes: Schemes,
+    ) -> Result<Sealed<'k>> {
+        let modules: Vec<_> =
+            self.changes.iter().filter(|changes| Arc::ptr_eq(&changes.part.package, package)).collect();
         let (mut entries, comment) = (edited_entries(package, &modules)?, package.archive.comment.clone());
         match modules[0].facts() {
             _ if package.kind == PackageKind::Bundle => Sealed::bundle(entries, comment, key),
             None => Sealed::unsigned(&entries, comment),
             Some(manifest) => {
-                for entry in entries.iter_mut().filter(|entry| !entry.stored && manifest.needs_stored(&entry.name)) {
+                for entry in
+                    entries.iter_mut().filter(|entry| !entry.stored && manifest.needs_stored(&entry.name))
+                {
                     *entry = Entry::new(&entry.name, entry.read()?, true);
                 }
                 match key {
@@ -88,7 +97,12 @@ fn rebuild_profile(entries: &mut [Entry], files: &ProfileFiles, modules: &[&Chan
         let dex_files = match &changes.dex {
             Some(new) => new,
             None => {
-                unchanged = changes.part.dex_files()?.into_iter().map(|old| changes.part.pack_dex(old.bytes)).collect();
+                unchanged = changes
+                    .part
+                    .dex_files()?
+                    .into_iter()
+                    .map(|old| changes.part.pack_dex(old.bytes))
+                    .collect();
                 &unchanged
             }
         };

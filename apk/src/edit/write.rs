@@ -53,8 +53,12 @@ impl Edit<'_> {
         let inputs = self.app.input_paths();
         for (source, &output) in sources.iter().zip(outputs) {
             refuse_overwriting(output, &inputs)?;
-            if signing.schemes.v4 && key.is_some() && matches!(source.form, Form::Bundle | Form::SplitArchive) {
-                fail!("{}: a v4 signature lies beside an APK, so an archive or bundle gets none", output.display());
+            if signing.schemes.v4 && key.is_some() && matches!(source.form, Form::Bundle | Form::SplitArchive)
+            {
+                fail!(
+                    "{}: a v4 signature lies beside an APK, so an archive or bundle gets none",
+                    output.display()
+                );
             }
             let seal = |package| self.seal(package, key.as_deref(), signing.schemes).within(&package.name);
             let sealed = in_order(source.packages.par_iter().map(seal))?;
@@ -75,19 +79,30 @@ impl Edit<'_> {
     }
 
     /// Writes the APKs stored, as bundletool does, and copies the other members as they are.
-    fn write_split_archive(&self, source: &Source, outer: &Archive, sealed: &[Sealed], file: &mut Output) -> Result<()> {
-        let members: HashMap<_, _> = source.packages.iter().map(|package| &*package.member).zip(sealed).collect();
+    fn write_split_archive(
+        &self,
+        source: &Source,
+        outer: &Archive,
+        sealed: &[Sealed],
+        file: &mut Output,
+    ) -> Result<()> {
+        let members: HashMap<_, _> =
+            source.packages.iter().map(|package| &*package.member).zip(sealed).collect();
         let mut old = ZipArchive::new(Cursor::new(&outer.bytes[..])).within(source.path.display())?;
         let mut new = ZipWriter::new(BufWriter::new(file));
         let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
         for (index, name) in outer.entries.iter().map(|entry| entry.name()).enumerate() {
             // A `.dm` file holds a profile of the old code.
-            let is_stale = is_signature_file(name) || has_extension(name, "idsig") || has_extension(name, "dm") && self.changes_code();
+            let is_stale = is_signature_file(name)
+                || has_extension(name, "idsig")
+                || has_extension(name, "dm") && self.changes_code();
             if let Some(apk) = members.get(name) {
                 new.start_file(name, options.last_modified_time(DateTime::default())).map_err(Error::new)?;
                 apk.write_to(&mut new)?;
             } else if !is_stale {
-                old.by_index_raw(index).and_then(|member| new.raw_copy_file(member)).within(name.escape_debug())?;
+                old.by_index_raw(index)
+                    .and_then(|member| new.raw_copy_file(member))
+                    .within(name.escape_debug())?;
             }
         }
         new.finish().map_err(Error::new)?.flush().map_err(Error::new)
@@ -104,7 +119,10 @@ impl Staged {
     pub fn commit(mut self) -> Result<()> {
         in_order(mem::take(&mut self.files).into_par_iter().map(|file| Ok(file.commit()?)))?;
         self.new_folder = None;
-        self.stale.iter().filter(|path| path.is_file()).try_for_each(|path| fs::remove_file(path).within(path.display()))
+        self.stale
+            .iter()
+            .filter(|path| path.is_file())
+            .try_for_each(|path| fs::remove_file(path).within(path.display()))
     }
 
     fn create(&self, path: &Path, inputs: &[PathBuf]) -> Result<Output> {
@@ -113,7 +131,11 @@ impl Staged {
             let absolute = std::path::absolute(path).ok()?;
             Some(absolute.parent()?.canonicalize().ok()?.join(absolute.file_name()?))
         };
-        if self.files.iter().any(|file| file.path().file_name() == path.file_name() && place(file.path()) == place(path)) {
+        if self
+            .files
+            .iter()
+            .any(|file| file.path().file_name() == path.file_name() && place(file.path()) == place(path))
+        {
             fail!("{}: two outputs have this name", path.display());
         }
         Ok(Output::create(path)?)

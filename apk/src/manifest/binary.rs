@@ -106,7 +106,12 @@ fn read_other(chunk: &Chunk) -> Option<Bytes> {
     Some([&u32::from(chunk.kind).to_le_bytes(), &chunk.line_and_body(4 * strings).ok()?[..]].concat().into())
 }
 
-fn read_element(start: &Chunk, nodes: &mut std::slice::Iter<Chunk>, pool: &Pool, depth: usize) -> Result<Element> {
+fn read_element(
+    start: &Chunk,
+    nodes: &mut std::slice::Iter<Chunk>,
+    pool: &Pool,
+    depth: usize,
+) -> Result<Element> {
     if depth > limits::MANIFEST_DEPTH {
         fail!("elements nest more than {} deep", limits::MANIFEST_DEPTH);
     }

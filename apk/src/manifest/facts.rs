@@ -40,7 +40,8 @@ impl Manifest {
     pub(crate) fn of(root: &Element) -> Self {
         let absent = Element::new("");
         let [sdk, application] = ["uses-sdk", "application"].map(|name| root.child(name).unwrap_or(&absent));
-        let level = |attr| sdk.int(attr).map(|level| level.max(1) as u32).or(sdk.text(attr).map(|_| PREVIEW_SDK));
+        let level =
+            |attr| sdk.int(attr).map(|level| level.max(1) as u32).or(sdk.text(attr).map(|_| PREVIEW_SDK));
         let plain = |name| root.plain_text(name).filter(|text| !text.is_empty()).map(str::to_owned);
         let package = plain("package").unwrap_or_default();
         let min_sdk = level(attr::MIN_SDK_VERSION).unwrap_or(1);

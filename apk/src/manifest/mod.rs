@@ -43,7 +43,8 @@ enum Encoding {
 
 impl Document {
     pub fn from_binary(bytes: &Bytes) -> Result<Self> {
-        binary::read(bytes).map(|(root, surroundings)| Self { root, encoding: Encoding::Binary(surroundings) })
+        binary::read(bytes)
+            .map(|(root, surroundings)| Self { root, encoding: Encoding::Binary(surroundings) })
     }
 
     pub fn from_protobuf(bytes: &Bytes) -> Result<Self> {

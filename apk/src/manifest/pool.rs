@@ -49,7 +49,9 @@ impl Pool {
                 high => Some(usize::from(high & 0x7f) << 8 | usize::from(reader.u8().ok()?)),
             };
             let (_units, bytes) = (length()?, length()?);
-            return Some(String::from_utf8_lossy(reader.take(bytes.min(limits::MANIFEST_STRING_UNITS)).ok()?).into());
+            return Some(
+                String::from_utf8_lossy(reader.take(bytes.min(limits::MANIFEST_STRING_UNITS)).ok()?).into(),
+            );
         }
         let units = match reader.u16().ok()? {
             short @ ..0x8000 => usize::from(short),

@@ -139,7 +139,9 @@ fn write_attribute(attribute: &Attribute) -> Vec<u8> {
     let (value, primitive) = match attribute.value.clone().expect("a new attribute has a value") {
         Value::Text(text) => (text, None),
         Value::Int(int) => (int.to_string(), Some(Primitive { decimal: Some(int), ..Primitive::default() })),
-        Value::Bool(flag) => (flag.to_string(), Some(Primitive { boolean: Some(flag), ..Primitive::default() })),
+        Value::Bool(flag) => {
+            (flag.to_string(), Some(Primitive { boolean: Some(flag), ..Primitive::default() }))
+        }
     };
     let encoded = XmlAttribute {
         namespace_uri: ANDROID_NAMESPACE.to_owned(),

@@ -135,7 +135,9 @@ impl Element {
 
     /// The elements directly inside it.
     pub fn children(&self) -> impl Iterator<Item = &Element> {
-        self.children.iter().filter_map(|node| if let Node::Element(child) = node { Some(child) } else { None })
+        self.children
+            .iter()
+            .filter_map(|node| if let Node::Element(child) = node { Some(child) } else { None })
     }
 
     /// The elements directly inside it that have the tag `name`.

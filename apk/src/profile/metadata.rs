@@ -28,7 +28,9 @@ pub fn read(bytes: &[u8], records: &mut [Record]) -> Result<Version> {
     let mut reader = Reader::new(&body);
     let mut read_classes = |reader: &mut Reader, key: &[u8], count| {
         let class_defs = read_deltas(reader, count)?;
-        if let Some(record) = records.iter_mut().find(|record| dex_name(record.key.as_bytes()) == dex_name(key)) {
+        if let Some(record) =
+            records.iter_mut().find(|record| dex_name(record.key.as_bytes()) == dex_name(key))
+        {
             record.profile.class_defs = class_defs;
         }
         Ok(())

@@ -11,10 +11,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bytes::BufMut;
 
+use crate::Result;
 use crate::archive::{deflate_zlib, inflate_zlib};
 use crate::error::fail;
 use crate::wire::{PutFields, Reader};
-use crate::Result;
 
 const MAGIC: &[u8] = b"pro\0";
 
@@ -176,7 +176,11 @@ fn put_deltas(out: &mut Vec<u8>, indices: &BTreeSet<u16>) {
 impl Record {
     /// Reads the hot methods. Their inline caches hold code offsets, which a rewrite makes wrong,
     /// so `skip_receivers` passes over each one's list of a given length.
-    fn read_hot(&mut self, mut reader: Reader, skip_receivers: fn(&mut Reader, u8) -> Result<()>) -> Result<()> {
+    fn read_hot(
+        &mut self,
+        mut reader: Reader,
+        skip_receivers: fn(&mut Reader, u8) -> Result<()>,
+    ) -> Result<()> {
         // Lengths that stand for missing types and for a megamorphic call, with no list.
         const NO_RECEIVERS: [u8; 2] = [6, 7];
         let mut index = 0u16;
@@ -232,5 +236,8 @@ impl Record {
 
 /// Each of `flags` that has a row in a bitmap, which all but the first do.
 fn rows(flags: u16) -> impl Iterator<Item = MethodFlags> {
-    (1..u16::BITS).map(|bit| 1 << bit).filter(move |flag| flags & flag != 0).map(MethodFlags::from_bits_retain)
+    (1..u16::BITS)
+        .map(|bit| 1 << bit)
+        .filter(move |flag| flags & flag != 0)
+        .map(MethodFlags::from_bits_retain)
 }

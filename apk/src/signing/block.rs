@@ -26,11 +26,14 @@ pub fn content_digest(sections: &Sections) -> [u8; 32] {
         .into_iter()
         .flat_map(|rope| (0..rope.len()).step_by(CHUNK).map(move |at| (rope, at..rope.len().min(at + CHUNK))))
         .collect();
-    let start = |tag: u8, count: usize| Sha256::new_with_prefix([tag]).chain_update((count as u32).to_le_bytes());
+    let start =
+        |tag: u8, count: usize| Sha256::new_with_prefix([tag]).chain_update((count as u32).to_le_bytes());
     let hashes: Vec<_> = chunks
         .into_par_iter()
         .with_max_len(1)
-        .map(|(rope, range)| rope.slices(range.clone()).fold(start(0xa5, range.len()), Sha256::chain_update).finalize())
+        .map(|(rope, range)| {
+            rope.slices(range.clone()).fold(start(0xa5, range.len()), Sha256::chain_update).finalize()
+        })
         .collect();
     hashes.iter().fold(start(0x5a, hashes.len()), Sha256::chain_update).finalize().into()
 }
@@ -57,7 +60,8 @@ pub fn sign(digest: &[u8], key: &Key, schemes: Schemes) -> Result<Vec<u8>> {
 
 /// A list of one signer. The schemes differ only in that v3 states a range of API `levels`.
 fn signers(digest: &[u8], key: &Key, levels: &[u8], attributes: &[u8]) -> Result<Vec<u8>> {
-    let by_algorithm = |value: &[u8]| field(&[&field(&[&key.apk_algorithm().to_le_bytes(), &field(&[value])])]);
+    let by_algorithm =
+        |value: &[u8]| field(&[&field(&[&key.apk_algorithm().to_le_bytes(), &field(&[value])])]);
     let certificates: Vec<u8> = key.chain().iter().flat_map(|certificate| field(&[certificate])).collect();
     let signed = [&by_algorithm(digest), &field(&[&certificates]), levels, &field(&[attributes])].concat();
     let signatures = by_algorithm(&key.sign(Hash::Sha256, &signed)?);

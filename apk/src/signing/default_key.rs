@@ -10,6 +10,7 @@ use etcetera::BaseStrategy;
 use p12_keystore::{KeyStoreEntry, PrivateKeyChain};
 use pkcs8::EncodePrivateKey;
 use sha2::Sha256;
+use x509_cert::TbsCertificate;
 use x509_cert::builder::profile::BuilderProfile;
 use x509_cert::builder::{self, Builder, CertificateBuilder};
 use x509_cert::der::Encode;
@@ -17,7 +18,6 @@ use x509_cert::ext::Extension;
 use x509_cert::name::Name;
 use x509_cert::spki::{SubjectPublicKeyInfoOwned, SubjectPublicKeyInfoRef};
 use x509_cert::time::Validity;
-use x509_cert::TbsCertificate;
 
 use super::{Key, Keystore};
 use crate::Result;
@@ -33,7 +33,9 @@ impl Key {
     pub fn load_default() -> Result<Self> {
         let folders = etcetera::choose_base_strategy().within("finding the default key")?;
         let sdk_home = env::var_os("ANDROID_USER_HOME").filter(|home| !home.is_empty());
-        let debug = sdk_home.map_or_else(|| folders.home_dir().join(".android"), PathBuf::from).join("debug.keystore");
+        let debug = sdk_home
+            .map_or_else(|| folders.home_dir().join(".android"), PathBuf::from)
+            .join("debug.keystore");
         let path = if debug.exists() { debug } else { folders.config_dir().join("dexlathe/signing.p12") };
         if !path.exists() {
             create(&path).within(format_args!("{}: making a signing key", path.display()))?;
@@ -62,8 +64,9 @@ fn generate() -> Result<Vec<u8>, Box<dyn AnyError>> {
     let key = rsa::PrivateKey::new(&mut rand::rng(), 2048)?;
     let public_key = SubjectPublicKeyInfoOwned::from_key(&key.to_public_key())?;
     let profile = SelfSigned("CN=dexlathe".parse()?);
-    let certificate = CertificateBuilder::new(profile, 1u32.into(), Validity::from_now(LIFETIME)?, public_key)?
-        .build::<_, rsa::pkcs1v15::Signature>(&rsa::pkcs1v15::SigningKey::<Sha256>::new(key.clone()))?;
+    let certificate =
+        CertificateBuilder::new(profile, 1u32.into(), Validity::from_now(LIFETIME)?, public_key)?
+            .build::<_, rsa::pkcs1v15::Signature>(&rsa::pkcs1v15::SigningKey::<Sha256>::new(key.clone()))?;
 
     let private = p12_keystore::PrivateKey::from_der(key.to_pkcs8_der()?.as_bytes())?;
     let chain = [p12_keystore::Certificate::from_der(&certificate.to_der()?)?];

@@ -61,7 +61,8 @@ impl Signatures {
     pub(crate) fn of(archive: &Archive) -> Result<Self> {
         const BLOCK: &str = "APK Signing Block";
         let mut found = Self::default();
-        let jar_blocks: Vec<_> = archive.entries.iter().filter(|entry| jar::is_signature_block(&entry.name)).collect();
+        let jar_blocks: Vec<_> =
+            archive.entries.iter().filter(|entry| jar::is_signature_block(&entry.name)).collect();
         if !jar_blocks.is_empty() {
             found.schemes.push(Scheme::V1);
         }
@@ -69,7 +70,8 @@ impl Signatures {
         for (id, scheme) in [(block::V2, Scheme::V2), (block::V3, Scheme::V3), (block::V3_1, Scheme::V3_1)] {
             if let Some((_, value)) = pairs.iter().find(|(other, _)| *other == id) {
                 found.schemes.push(scheme);
-                found.certificates = block::certificates(value).within(BLOCK)?.into_iter().map(Certificate::of).collect();
+                found.certificates =
+                    block::certificates(value).within(BLOCK)?.into_iter().map(Certificate::of).collect();
             }
         }
         if found.schemes == [Scheme::V1] {

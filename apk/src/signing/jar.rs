@@ -16,10 +16,10 @@ use x509_cert::spki::AlgorithmIdentifierOwned;
 
 use super::key::{Hash, Kind};
 use super::{Key, Schemes};
+use crate::Result;
 use crate::archive::Entry;
 use crate::error::{Within, fail};
 use crate::manifest::Manifest;
-use crate::Result;
 
 const LINE_LENGTH: usize = 70;
 
@@ -53,7 +53,8 @@ pub fn sign_apk(entries: &[Entry], key: &Key, manifest: &Manifest, schemes: Sche
             kind.extension()
         ),
     };
-    let later: Vec<_> = [(schemes.v2, "2"), (schemes.v3, "3")].iter().filter(|(on, _)| *on).map(|s| s.1).collect();
+    let later: Vec<_> =
+        [(schemes.v2, "2"), (schemes.v3, "3")].iter().filter(|(on, _)| *on).map(|s| s.1).collect();
     sign(entries, key, hash, &later.join(", "))
 }
 
@@ -70,7 +71,8 @@ fn sign(entries: &[Entry], key: &Key, hash: Hash, later_schemes: &str) -> Result
             if entry.name.contains(['\r', '\n']) {
                 fail!("a v1 signature cannot hold the entry name {:?}, which has a line break", entry.name);
             }
-            let of = |digest: Vec<u8>| section(&[("Name", &entry.name), (label, &BASE64_STANDARD.encode(digest))]);
+            let of =
+                |digest: Vec<u8>| section(&[("Name", &entry.name), (label, &BASE64_STANDARD.encode(digest))]);
             let in_manifest = of(match (hash, entry.sha256) {
                 (Hash::Sha256, Some(known)) => known.to_vec(),
                 (Hash::Sha256, None) => hash_entry::<Sha256>(entry)?,
@@ -95,7 +97,11 @@ fn sign(entries: &[Entry], key: &Key, hash: Hash, later_schemes: &str) -> Result
                 .map(|(name, text)| Entry::new(name, text, false))
         },
     );
-    Ok([manifest, signature_entry, Entry::new(format!("META-INF/CERT.{}", key.kind().extension()), block?, false)])
+    Ok([
+        manifest,
+        signature_entry,
+        Entry::new(format!("META-INF/CERT.{}", key.kind().extension()), block?, false),
+    ])
 }
 
 fn hash_entry<D: Digest>(entry: &Entry) -> Result<Vec<u8>> {

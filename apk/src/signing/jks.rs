@@ -39,7 +39,9 @@ pub fn read(bytes: &[u8], password: &str) -> Result<Vec<StoredKey>> {
         }
     }
     let covered = &bytes[..bytes.len() - reader.rest().len()];
-    if keyed(password).chain_update("Mighty Aphrodite").chain_update(covered).finalize()[..] != *reader.take(HASH_SIZE)? {
+    if keyed(password).chain_update("Mighty Aphrodite").chain_update(covered).finalize()[..]
+        != *reader.take(HASH_SIZE)?
+    {
         fail!("{WRONG_STORE_PASSWORD}");
     }
     Ok(keys)

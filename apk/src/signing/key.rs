@@ -144,7 +144,9 @@ impl Key {
         }
         let digest = hash.of(message);
         match &self.private {
-            Private::Rsa(key) if hash == Hash::Sha1 => key.sign(Pkcs1v15Sign::new::<Sha1>(), &digest).map_err(Error::new),
+            Private::Rsa(key) if hash == Hash::Sha1 => {
+                key.sign(Pkcs1v15Sign::new::<Sha1>(), &digest).map_err(Error::new)
+            }
             Private::Rsa(key) => key.sign(Pkcs1v15Sign::new::<Sha256>(), &digest).map_err(Error::new),
             Private::P256(key) => der::<p256::ecdsa::DerSignature>(key, &digest),
             Private::P384(key) => der::<p384::ecdsa::DerSignature>(key, &digest),

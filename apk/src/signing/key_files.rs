@@ -70,10 +70,12 @@ impl Keystore {
             (None, [only]) => Ok(only),
             (None, _) => fail!("it holds several keys, {aliases:?}: choose one with --ks-key-alias"),
             // Java's keystores ignore the case of an alias.
-            (Some(alias), keys) => match keys.iter().find(|key| key.alias.to_lowercase() == alias.to_lowercase()) {
-                Some(key) => Ok(key),
-                None => fail!("no key has the alias {alias:?}; it holds {aliases:?}"),
-            },
+            (Some(alias), keys) => {
+                match keys.iter().find(|key| key.alias.to_lowercase() == alias.to_lowercase()) {
+                    Some(key) => Ok(key),
+                    None => fail!("no key has the alias {alias:?}; it holds {aliases:?}"),
+                }
+            }
         }
     }
 }
@@ -95,15 +97,24 @@ fn read_pkcs12(bytes: &[u8], password: &str) -> Result<Vec<StoredKey>> {
 impl Key {
     /// Reads a PKCS#8 key and its X.509 certificates, each in DER or PEM. `password` is asked only if
     /// the key is encrypted.
-    pub fn from_files(key: &Path, certificates: &Path, password: impl FnOnce() -> Result<String>) -> Result<Self> {
+    pub fn from_files(
+        key: &Path,
+        certificates: &Path,
+        password: impl FnOnce() -> Result<String>,
+    ) -> Result<Self> {
         let chain = read_documents(certificates, "CERTIFICATE")?;
         let mut pkcs8 = read_documents(key, "PRIVATE KEY")?.swap_remove(0);
         if let Ok(encrypted) = EncryptedPrivateKeyInfoRef::from_der(&pkcs8) {
-            let plain = encrypted.decrypt(password()?).map_err(|_| WRONG_KEY_PASSWORD).within(key.display())?;
+            let plain =
+                encrypted.decrypt(password()?).map_err(|_| WRONG_KEY_PASSWORD).within(key.display())?;
             pkcs8 = plain.as_bytes().to_vec();
         }
         let origin = key.display().to_string();
-        Self::new(&pkcs8, chain, origin).within(format_args!("{} with {}", key.display(), certificates.display()))
+        Self::new(&pkcs8, chain, origin).within(format_args!(
+            "{} with {}",
+            key.display(),
+            certificates.display()
+        ))
     }
 }
 

@@ -71,7 +71,13 @@ impl Default for Schemes {
 impl Schemes {
     /// Whether an APK gets a v1 signature. Fails for schemes that would leave it unable to install.
     fn wants_v1(self, manifest: &Manifest) -> Result<bool> {
-        let oldest_reader = if self.v2 { V2_SDK } else if self.v3 { 28 } else { u32::MAX };
+        let oldest_reader = if self.v2 {
+            V2_SDK
+        } else if self.v3 {
+            28
+        } else {
+            u32::MAX
+        };
         let v1 = self.v1.unwrap_or(manifest.min_sdk < oldest_reader);
         if !(self.v2 || self.v3) {
             if !v1 {

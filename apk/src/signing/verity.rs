@@ -28,7 +28,8 @@ pub fn sign(apk: &Rope, digest: &[u8], key: &Key) -> Result<Vec<u8>> {
     let size = (4 + 8 + hashing.len() + identity.len()) as u32;
     let signed = [&size.to_le_bytes()[..], &(apk.len() as u64).to_le_bytes(), &hashing, &identity].concat();
     let signature = field(&[&key.sign(Hash::Sha256, &signed)?]);
-    let signing = field(&[&identity, &field(&[key.public_key()]), &key.apk_algorithm().to_le_bytes(), &signature]);
+    let signing =
+        field(&[&identity, &field(&[key.public_key()]), &key.apk_algorithm().to_le_bytes(), &signature]);
     Ok([&VERSION.to_le_bytes()[..], &field(&[&hashing]), &signing, &field(&[&tree])].concat())
 }
 
@@ -38,7 +39,9 @@ fn hash_blocks(data: &Rope) -> Vec<u8> {
     level.par_chunks_mut(32).zip((0..data.len()).into_par_iter().step_by(BLOCK)).for_each(|(hash, start)| {
         let range = start..data.len().min(start + BLOCK);
         let padding = &[0; BLOCK][range.len()..];
-        hash.copy_from_slice(&data.slices(range).chain([padding]).fold(Sha256::new(), Sha256::chain_update).finalize());
+        hash.copy_from_slice(
+            &data.slices(range).chain([padding]).fold(Sha256::new(), Sha256::chain_update).finalize(),
+        );
     });
     level
 }

@@ -30,12 +30,16 @@ impl Passwords {
             let line = self.files_read.iter().filter(|read| *read == path).count();
             self.files_read.push(path.to_owned());
             let password = text.trim_start_matches('\u{feff}').lines().nth(line);
-            return Ok(password.with_context(|| format!("{} has no line {}", path.display(), line + 1))?.to_owned());
+            return Ok(password
+                .with_context(|| format!("{} has no line {}", path.display(), line + 1))?
+                .to_owned());
         }
         match source.split_once(':') {
             Some(("pass", password)) => Ok(password.to_owned()),
             // The error is left out, because it may show the value.
-            Some(("env", name)) => env::var(name).ok().with_context(|| format!("the variable {name} is not set")),
+            Some(("env", name)) => {
+                env::var(name).ok().with_context(|| format!("the variable {name} is not set"))
+            }
             None if source == "stdin" && io::stdin().is_terminal() => {
                 Ok(rpassword::prompt_password(format!("Password for {option}: "))?)
             }

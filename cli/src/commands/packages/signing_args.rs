@@ -52,7 +52,10 @@ pub struct SigningArgs {
 impl SigningArgs {
     /// The files that these options name, which no output may replace.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        let password_files = [&self.ks_pass, &self.key_pass].into_iter().flatten().filter_map(|source| passwords::file_of(source));
+        let password_files = [&self.ks_pass, &self.key_pass]
+            .into_iter()
+            .flatten()
+            .filter_map(|source| passwords::file_of(source));
         [&self.ks, &self.key, &self.cert].into_iter().flatten().map(PathBuf::as_path).chain(password_files)
     }
 
@@ -65,12 +68,13 @@ impl SigningArgs {
                 // A missing file is reported before its password is asked for.
                 dexlathe_files::Input::open(path)?;
                 let keystore = Keystore::open(path, &passwords.read("--ks-pass", self.ks_pass.as_deref())?)?;
-                let key = keystore.key(self.ks_key_alias.as_deref(), || passwords.read("--key-pass", key_pass))?;
+                let key =
+                    keystore.key(self.ks_key_alias.as_deref(), || passwords.read("--key-pass", key_pass))?;
                 KeyChoice::Given(Arc::new(key))
             }
-            (_, Some((key, cert))) => {
-                KeyChoice::Given(Arc::new(Key::from_files(key, cert, || passwords.read("--key-pass", key_pass))?))
-            }
+            (_, Some((key, cert))) => KeyChoice::Given(Arc::new(Key::from_files(key, cert, || {
+                passwords.read("--key-pass", key_pass)
+            })?)),
             _ if self.no_sign => KeyChoice::Unsigned,
             _ => KeyChoice::Default,
         };
