@@ -5,6 +5,7 @@
 //! | look at a file | [`read::DexFile`], which borrows from the bytes and parses only what is asked for |
 //! | change or make classes | [`Dex`], [`Class`] and [`Pools`] |
 //! | read or build a method's instructions | [`code::Body`] |
+//! | add calls to a method | [`edit::Editor`], which finds the registers |
 //! | write a file | [`Dex::write`], or [`Dex::write_split`] if the ids may not fit in one |
 //! | see raw items and the opcode table | [`mod@format`] |
 //!
@@ -32,6 +33,7 @@
 //! ```
 
 pub mod code;
+pub mod edit;
 mod error;
 pub mod format;
 mod ids;
