@@ -41,7 +41,14 @@ impl Builder {
         let [inside, outside, untimed, allocation] =
             [cost.inside_ns, cost.outside_ns, cost.untimed_ns, cost.allocation_ns]
                 .map(|ns| (ns * COST_SCALE as f64) as u32);
-        self.push(layout::Cost { inside, outside, untimed, allocation, ..Default::default() });
+        self.push(layout::Cost {
+            inside,
+            outside,
+            untimed,
+            allocation,
+            sampled: inside,
+            ..Default::default()
+        });
     }
 
     /// Sets how many calls and allocations were not counted.

@@ -158,8 +158,10 @@ records! {
         pub allocation: u32,
         /// The probes of a folded call. The recorder itself takes this out of folded figures.
         pub folded: u32,
+        /// Like `inside`, for a rare timed call among untimed ones, which the processor does not expect.
+        pub sampled: u32,
         /// Unused.
-        pub spare: [u32; 10],
+        pub spare: [u32; 9],
     }
 
     /// One moment on each clock.
@@ -252,7 +254,7 @@ records! {
         pub spare_word: u32,
         /// The [`Node`].
         pub link: Link,
-        /// How many. A rare slow call is left out, so that it is never multiplied.
+        /// How many were brief.
         pub calls: u64,
         /// Their time.
         pub ticks: u64,
@@ -260,8 +262,10 @@ records! {
         pub reviewed_calls: u64,
         /// The recorder's own: the node's time at that moment.
         pub reviewed_ticks: u64,
-        /// Unused.
-        pub spare: [u64; 2],
+        /// How many were slow. A few such are chance, and must not be multiplied.
+        pub slow_calls: u64,
+        /// Their time, with each cut to a limit.
+        pub slow_ticks: u64,
     }
 
     /// The allocations of one site by one path.

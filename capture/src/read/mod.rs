@@ -42,8 +42,8 @@ impl Capture {
         set_timelines(&mut scan, &ticks);
         set_open_frames(&mut scan, &ticks);
 
-        let [inside_ns, outside_ns, untimed_ns, allocation_ns] =
-            [scan.cost.inside, scan.cost.outside, scan.cost.untimed, scan.cost.allocation]
+        let [inside_ns, outside_ns, untimed_ns, allocation_ns, sampled_ns] =
+            [scan.cost.inside, scan.cost.outside, scan.cost.untimed, scan.cost.allocation, scan.cost.sampled]
                 .map(|cost| f64::from(cost) / COST_SCALE as f64 * ticks.ns_per_tick);
         let cost = ProbeCost { inside_ns, outside_ns, untimed_ns, allocation_ns };
         Ok(Self {
@@ -61,7 +61,11 @@ impl Capture {
             cost,
             threads: scan.threads.into_iter().map(|(thread, _)| thread).collect(),
             spans: scan.spans,
-            trees: scan.trees.into_iter().map(|tree| times::settle(tree, &ticks, &cost)).collect(),
+            trees: scan
+                .trees
+                .into_iter()
+                .map(|tree| times::settle(tree, &ticks, &cost, sampled_ns))
+                .collect(),
             damage: scan.damage,
         })
     }

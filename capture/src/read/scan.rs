@@ -30,7 +30,7 @@ pub struct RawNode {
     pub folded: u64,
     pub upkeep: u64,
     /// The mean of the calls that stand for the untimed ones.
-    pub sample_ticks: Option<f32>,
+    pub sample_ticks: f32,
 }
 
 /// Flat totals with their times still in ticks.
@@ -178,8 +178,7 @@ impl Scan {
             layout::Samples::TAG => {
                 let samples: layout::Samples = bytes.pread_with(0, LE).ok()?;
                 let (tree, node) = self.place(samples.link.owner)?;
-                self.trees[tree as usize].nodes[node?.index()].sample_ticks =
-                    (samples.calls > 0).then(|| samples.ticks as f32 / samples.calls as f32);
+                self.trees[tree as usize].nodes[node?.index()].sample_ticks = mean(&samples);
             }
             layout::Allocation::TAG => {
                 let layout::Allocation { link, count, bytes, length, .. } = bytes.pread_with(0, LE).ok()?;
@@ -208,7 +207,7 @@ impl Scan {
         let layout::Node { link, timed, untimed, ticks, start, folded, upkeep, .. } = node;
         let ((tree, parent), method) = (self.place(link.owner)?, MethodId(link.key & ID_MASK));
         let nodes = &mut self.trees[tree as usize].nodes;
-        let sample_ticks = None;
+        let sample_ticks = 0.0;
         nodes.push(RawNode { parent, method, timed, untimed, ticks, start, folded, upkeep, sample_ticks });
         Some(Slot::Node(tree, NodeId(nodes.len() as u32 - 1)))
     }
@@ -239,4 +238,15 @@ impl Scan {
         }
         Some(Slot::Other)
     }
+}
+
+/// The mean of a node's samples. Slow ones count only once there are too many to be chance.
+fn mean(samples: &layout::Samples) -> f32 {
+    const ENOUGH_SLOW_CALLS: u64 = 8;
+    let (mut calls, mut ticks) = (samples.calls as f32, samples.ticks as f32);
+    if samples.slow_calls >= ENOUGH_SLOW_CALLS {
+        calls += samples.slow_calls as f32;
+        ticks += samples.slow_ticks as f32;
+    }
+    ticks / calls.max(1.0)
 }

@@ -85,14 +85,16 @@ struct Sums {
 ///
 /// A measurement always beats an estimate: a node is at least as long as what was measured below it,
 /// and estimates shrink to fit in a caller that was timed.
-pub fn settle(tree: RawTree, ticks: &Ticks, cost: &ProbeCost) -> Tree {
+///
+/// `sampled_ns` is what a sample of an empty method measures.
+pub fn settle(tree: RawTree, ticks: &Ticks, cost: &ProbeCost, sampled_ns: f64) -> Tree {
     let mut sums = vec![Sums::default(); tree.nodes.len()];
     for allocation in &tree.allocations {
         if let Some(node) = allocation.node {
             sums[node.index()].own_probes += allocation.count as f64 * cost.allocation_ns;
         }
     }
-    estimate(&tree.nodes, &mut sums, ticks, cost);
+    estimate(&tree.nodes, &mut sums, ticks, cost, sampled_ns);
     fit_estimates(&tree.nodes, &mut sums);
 
     let mut nodes = vec![Node::default(); tree.nodes.len()];
@@ -130,7 +132,7 @@ pub fn settle(tree: RawTree, ticks: &Ticks, cost: &ProbeCost) -> Tree {
 }
 
 /// From the leaves up: what was measured, and what the untimed calls probably took.
-fn estimate(nodes: &[RawNode], sums: &mut [Sums], ticks: &Ticks, cost: &ProbeCost) {
+fn estimate(nodes: &[RawNode], sums: &mut [Sums], ticks: &Ticks, cost: &ProbeCost, sampled_ns: f64) {
     for (at, node) in nodes.iter().enumerate().rev() {
         let own = &mut sums[at];
         let (timed, untimed) = (node.timed as f64, node.untimed as f64);
@@ -138,8 +140,8 @@ fn estimate(nodes: &[RawNode], sums: &mut [Sums], ticks: &Ticks, cost: &ProbeCos
         own.measured_below += ticks.ns(node.folded) + ticks.ns(node.upkeep);
         own.measured = ticks.ns(node.ticks).max(own.measured_below);
         if node.untimed > 0 {
-            let each = node.sample_ticks.map_or(0.0, |mean| f64::from(mean) * ticks.ns_per_tick);
-            let by_samples = ticks.ns(node.ticks) + untimed * (each - cost.inside_ns).max(0.0);
+            let each = f64::from(node.sample_ticks) * ticks.ns_per_tick;
+            let by_samples = ticks.ns(node.ticks) + untimed * (each - sampled_ns).max(0.0);
             let by_children = own.measured_below + own.estimated_below + own.own_probes;
             own.estimated = (by_samples.max(by_children) - own.measured).max(0.0);
         }

@@ -1,0 +1,31 @@
+//! The recorder: turns probes into a capture, inside the app.
+//!
+//! | module | job |
+//! |---|---|
+//! | [`jni`] | what the Java shim calls |
+//! | [`probes`] | each probe: finds the thread's tree, and updates it |
+//! | [`threads`] | gives each thread a tree, and takes it back |
+//! | [`tree`] | one thread's calls and allocations |
+//! | [`spans`], [`cost`] | named stretches of the run; measuring the probes themselves |
+//! | [`process`] | starting, exiting and forking |
+//! | [`store`] | the mapped file, and room in it |
+//! | [`clock`], [`sys`], [`limits`] | the machine, and our bounds |
+//!
+//! A probe runs with the collector held off and perhaps little stack, so it takes no lock of ours and
+//! never recurses. Nothing here may panic: memory is reserved with `try_reserve`, and whatever finds no
+//! room is counted as dropped.
+#![no_std]
+
+extern crate alloc;
+
+mod clock;
+mod cost;
+mod jni;
+mod limits;
+mod probes;
+mod process;
+mod spans;
+mod store;
+mod sys;
+mod threads;
+mod tree;

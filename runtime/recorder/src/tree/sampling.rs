@@ -1,0 +1,109 @@
+//! Decides which paths are hot and brief enough to time only now and then.
+//!
+//! Reading the clock is most of a probe's cost. Every call is still counted, and an outermost frame is
+//! always timed, so the time of a rare slow call that goes untimed shows in the nearest timed caller.
+
+use dexlathe_capture::layout::{Link, Node, Ref, Samples};
+
+use super::{TOTALS, Tree};
+use crate::store::Purpose;
+use crate::{limits, threads};
+
+/// A kind of probe whose cost is being measured.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Trial {
+    Timed,
+    Sampled,
+    Allocations,
+    Folded,
+}
+
+impl Tree {
+    /// Looks at a timed call of `ticks` that is a sample, or that ends a run of timed calls.
+    pub(super) fn review(&mut self, at: Ref, ticks: u64) {
+        let mut node = self.get::<Node>(at);
+        let was_sampling = node.sampling != 0;
+        if !was_sampling && (node.timed == 0 || node.timed % limits::REVIEW_CALLS != 0) {
+            return;
+        }
+        self.count_towards_measuring(if was_sampling { limits::SKIPPED_CALLS.into() } else { limits::REVIEW_CALLS });
+        if self.tuning.brief == 0 || node.link.owner == self.root {
+            return;
+        }
+        let link = Link { owner: at, key: TOTALS };
+        let Some(samples) = self.record(link, Purpose::Totals, || Samples { link, ..Default::default() }) else {
+            return;
+        };
+        let mut samples = self.get::<Samples>(samples);
+        let slow = was_sampling && ticks >= self.tuning.slow_sample;
+        if slow {
+            samples.slow_calls += 1;
+            samples.slow_ticks += ticks.min(self.tuning.slow_sample_cap);
+        } else if was_sampling {
+            samples.calls += 1;
+            samples.ticks += ticks;
+        }
+
+        let calls = node.timed - samples.reviewed_calls;
+        if slow || calls >= if was_sampling { limits::REVIEW_SAMPLES } else { limits::REVIEW_CALLS } {
+            let brief = node.ticks - samples.reviewed_ticks < calls.saturating_mul(self.tuning.brief);
+            node.sampling = u8::from(brief && !slow);
+            (samples.reviewed_calls, samples.reviewed_ticks) = (node.timed, node.ticks);
+        }
+        // A random gap, so that a loop's own rhythm cannot bias the samples.
+        node.skip = if node.sampling == 0 { 0 } else { (self.next_random() % (2 * limits::SKIPPED_CALLS)) as u16 };
+    }
+
+    fn next_random(&mut self) -> u32 {
+        self.random = self.random.wrapping_mul(747_796_405).wrapping_add(2_891_336_453);
+        self.random >> 16
+    }
+
+    pub(super) fn count_towards_measuring(&mut self, calls: u64) {
+        self.until_measuring = self.until_measuring.saturating_sub(calls);
+        if self.wants_measuring() {
+            threads::interrupt_self();
+        }
+    }
+
+    pub fn wants_measuring(&self) -> bool {
+        self.until_measuring == 0
+    }
+
+    pub fn measure_after(&mut self, calls: u64) {
+        self.until_measuring = calls;
+    }
+
+    /// Makes this the tree that probes are measured on.
+    pub fn become_scratch(&mut self) {
+        self.seen_switch = None;
+        self.until_measuring = u64::MAX;
+        (self.tuning.long_call, self.tuning.slow_sample) = (u64::MAX, u64::MAX);
+    }
+
+    /// Sets the scratch tree up so that probes with the id zero take one kind of path.
+    pub fn begin_trial(&mut self, trial: Trial) {
+        self.enter(trial as u32);
+        self.fold.forced = trial == Trial::Folded;
+        self.tuning.brief = if trial == Trial::Sampled { u64::MAX } else { 0 };
+        self.allocate(0, 0, 0);
+        let token = self.enter(0);
+        self.unwind(token as u32);
+        if let Some(at) = self.child(0) {
+            let mut node = self.get::<Node>(at);
+            node.sampling = u8::from(trial == Trial::Sampled);
+            self.trial_start = (node.timed, node.ticks);
+        }
+    }
+
+    /// Gives how many of the trial's calls were timed, and their ticks.
+    pub fn end_trial(&mut self) -> (u64, u64) {
+        self.unwind(1);
+        let link = Link { owner: self.thread.current, key: 0 };
+        let node = self.index.find(link).filter(|_| !self.is_idle()).map(|at| self.get::<Node>(at));
+        self.unwind(0);
+        self.fold.forced = false;
+        let (timed, ticks) = self.trial_start;
+        node.map_or((0, 0), |node| (node.timed.saturating_sub(timed), node.ticks.saturating_sub(ticks)))
+    }
+}

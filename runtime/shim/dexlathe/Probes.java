@@ -1,0 +1,83 @@
+package dexlathe;
+
+import dalvik.annotation.optimization.CriticalNative;
+
+/**
+ * What rewritten code calls.
+ *
+ * <p>No class of the shim has a static initialiser. One that failed, for want of stack or memory, would
+ * make every later probe throw.
+ */
+public final class Probes {
+  /** The token of a call that is not recorded. */
+  static final int UNRECORDED = Integer.MAX_VALUE;
+
+  /** Whether the native methods are ready. A thread that sees a stale value takes the slow way. */
+  static boolean on;
+
+  private Probes() {}
+
+  /** Opens a frame, and returns the token that closes it. */
+  public static int enter(int method) {
+    int token = on ? nativeEnter(method) : -1;
+    return token >= 0 ? token : Startup.enter(method);
+  }
+
+  /** Closes a frame, and any deeper ones that are still open. Closing it twice does nothing. */
+  public static void exit(int token) {
+    if (token != UNRECORDED) nativeExit(token);
+  }
+
+  /** Closes only the frames that are deeper than this one. */
+  public static void caught(int token) {
+    if (token != UNRECORDED) nativeCaught(token);
+  }
+
+  /** Counts an object whose size is in the symbol file. */
+  public static void allocate(int site) {
+    if (!on || nativeAllocate(site) < 0) Startup.allocate(site);
+  }
+
+  /** Counts an array. The site's two low bits hold the logarithm of the element size. */
+  public static void allocateArray(int site, int length) {
+    if (!on || nativeAllocateArray(site, length) < 0) Startup.allocateArray(site, length);
+  }
+
+  // A negative result means that nothing was recorded: call attach, then try again.
+
+  @CriticalNative
+  static native int nativeEnter(int method);
+
+  @CriticalNative
+  static native void nativeExit(int token);
+
+  @CriticalNative
+  static native void nativeCaught(int token);
+
+  @CriticalNative
+  static native int nativeAllocate(int site);
+
+  @CriticalNative
+  static native int nativeAllocateArray(int site, int length);
+
+  /** The library calls this to learn whether the runtime honours the annotation. */
+  @CriticalNative
+  static native int echo(int value);
+
+  static native boolean open(String folder, long buildHigh, long buildLow, int limit, boolean estimates);
+
+  static native void condition(String key, String value);
+
+  static native void dropped(int count);
+
+  /** Gives the thread a tree if it has none. Returns whether it should measure the probes' cost. */
+  static native boolean attach(String threadName);
+
+  static native boolean beginBurst();
+
+  static native int stepBurst(int probes);
+
+  static native void beginSpan(String name);
+
+  static native void endSpan();
+}
