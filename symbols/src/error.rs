@@ -14,6 +14,8 @@ pub enum Error {
     Mapping { path: PathBuf, cause: String },
     #[error("{}: this mapping is from another build: {evidence}", path.display())]
     OtherBuild { path: PathBuf, evidence: String },
+    #[error(transparent)]
+    Output(std::io::Error),
     #[error("pattern `{pattern}`: {cause}")]
     Pattern { pattern: String, cause: &'static str },
     #[error("{}: {cause}", path.display())]

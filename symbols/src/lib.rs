@@ -6,6 +6,7 @@
 //! | choose methods by real name | [`Filter`] |
 //! | store the names behind the numbers that probes carry | [`Chunk`], [`write_symbols`] |
 //! | read them back | [`Symbols`] |
+//! | put real names into a stack trace or a logcat dump | [`retrace`] |
 //!
 //! ```
 //! use dexlathe_symbols::{Filter, Mapping, Position};
@@ -32,9 +33,11 @@ mod limits;
 mod mapping;
 mod names;
 mod patterns;
+mod retrace;
 
 pub use error::Error;
 pub use file::{Chunk, MethodId, MethodSymbol, Probing, SiteId, SiteSymbol, Size, Symbols, write_symbols};
 pub use mapping::{Class, Mapping, Method, Position};
 pub use names::{Frame, MethodName};
 pub use patterns::Filter;
+pub use retrace::{Retraced, retrace};

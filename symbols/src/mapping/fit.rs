@@ -26,8 +26,7 @@ impl Mapping {
             let mut other = None;
             for string in strings {
                 match map_id_in(string.as_ref()) {
-                    // One side may have the whole hash and the other its first digits.
-                    Some(id) if id.starts_with(own) || own.starts_with(id) => return Ok(()),
+                    Some(id) if same_id(id, own) => return Ok(()),
                     Some(id) => other = other.or_else(|| Some(id.to_owned())),
                     None => {}
                 }
@@ -62,8 +61,13 @@ impl Mapping {
     }
 }
 
+/// One side may have the whole hash and the other its first digits.
+pub fn same_id(a: &str, b: &str) -> bool {
+    a.starts_with(b) || b.starts_with(a)
+}
+
 /// The mapping id in a marker or a source file name (R8's `dex/Marker.java`, `SourceFileRewriter.java`).
-fn map_id_in(string: &str) -> Option<&str> {
+pub fn map_id_in(string: &str) -> Option<&str> {
     #[derive(serde::Deserialize)]
     struct Marker<'a> {
         backend: Option<&'a str>,

@@ -109,6 +109,15 @@ impl<'t> Index<'t> {
         Ok(())
     }
 
+    /// R8 writes only a header when it changed nothing. Anything else without a class is no mapping.
+    pub fn require_classes(&self) -> Result<(), Error> {
+        if self.sections.is_empty() && self.map_id.is_none() {
+            let cause = "names no class; is this an R8 or ProGuard mapping?".into();
+            return Err(Error::Mapping { path: self.path.to_owned(), cause });
+        }
+        Ok(())
+    }
+
     /// The position in `sections` of the class that the app calls `obfuscated`.
     pub fn find(&self, obfuscated: &str) -> Option<usize> {
         self.by_obfuscated.get(obfuscated).copied()

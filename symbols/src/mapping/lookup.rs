@@ -218,7 +218,7 @@ impl<'a> Method<'a> {
         }
         let file = if method.class == holder { *file } else { mapping.index().source_file(method.class) };
         let line = if origin.lines.is_some() {
-            Some(stretch.line(origin, position.number()))
+            Some(*stretch.lines(origin, position.number()).start())
         } else {
             position.line()
         };

@@ -1,5 +1,6 @@
 //! The fields and methods of one class, as its mapping lines give them (R8's `doc/retrace.md`).
 
+use std::collections::BTreeMap;
 use std::ops::{Range, RangeInclusive};
 
 use proguard::{LineMapping, ProguardRecord};
@@ -41,14 +42,18 @@ impl Stretch<'_> {
         self.positions.as_ref().is_some_and(|positions| positions.contains(&position))
     }
 
-    /// The original line of `origin`, one of this stretch's frames, at `position`.
-    pub fn line(&self, origin: &Origin, position: u32) -> u32 {
+    /// The original lines that `position` can stand for in `origin`, one of this stretch's frames.
+    pub fn lines(&self, origin: &Origin, position: u32) -> RangeInclusive<u32> {
         match (origin.lines, &self.positions) {
-            (None, _) => position,
-            (Some((first, last)), Some(positions)) if last > first => {
-                first.saturating_add(position.saturating_sub(*positions.start())).min(last)
+            (None, _) => position..=position,
+            (Some((first, last)), Some(positions))
+                if last.checked_sub(first) == Some(positions.end() - positions.start())
+                    && self.covers(position) =>
+            {
+                let line = first + (position - positions.start());
+                line..=line
             }
-            (Some((first, _)), _) => first,
+            (Some((first, last)), _) => first..=last.max(first),
         }
     }
 }
@@ -68,6 +73,13 @@ pub enum Note<'t> {
     Synthesized,
     #[serde(rename = "com.android.tools.r8.residualsignature")]
     Residual { signature: &'t str },
+    #[serde(rename = "com.android.tools.r8.outline")]
+    Outline,
+    /// For each position in the outline that is called here, the position in this method that it stands for.
+    #[serde(rename = "com.android.tools.r8.outlineCallsite")]
+    OutlineCallsite { positions: BTreeMap<&'t str, u32> },
+    #[serde(rename = "com.android.tools.r8.rewriteFrame")]
+    RewriteFrame { conditions: Vec<&'t str>, actions: Vec<&'t str> },
     #[serde(other)]
     Other,
 }

@@ -1,9 +1,9 @@
 //! An R8 or ProGuard mapping.
 
-mod fit;
-mod index;
+pub(crate) mod fit;
+pub(crate) mod index;
 mod lookup;
-mod members;
+pub(crate) mod members;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -26,7 +26,7 @@ pub(crate) struct Text {
 }
 
 impl Text {
-    fn whole(path: &Path, bytes: impl std::ops::Deref<Target = [u8]> + Send + Sync + 'static) -> Self {
+    pub fn whole(path: &Path, bytes: impl std::ops::Deref<Target = [u8]> + Send + Sync + 'static) -> Self {
         Self { path: path.to_owned(), range: 0..bytes.len(), storage: Arc::new(bytes) }
     }
 
@@ -80,12 +80,8 @@ impl Mapping {
         cell.map(Self)
     }
 
-    /// R8 writes only a header when it changed nothing. Anything else without a class is no mapping.
     fn with_classes(self) -> Result<Self, Error> {
-        if self.is_empty() && self.map_id().is_none() {
-            let cause = "names no class; is this an R8 or ProGuard mapping?".into();
-            return Err(Error::Mapping { path: self.path().to_owned(), cause });
-        }
+        self.index().require_classes()?;
         Ok(self)
     }
 
