@@ -1,1 +1,38 @@
 //! Captures to one profile model, and that model to each format.
+//!
+//! | step | use | in |
+//! |---|---|---|
+//! | find and read the captures and their symbol file | [`Sources`] | `sources.rs` |
+//! | merge the part that is wanted | [`Profile::new`], [`Selection`] | `build/` |
+//! | look at the result | [`Profile`] | `model/` |
+//! | compare two results | [`Diff`] | `diff.rs` |
+//! | write either | [`Format`] | `formats/` |
+//!
+//! ```no_run
+//! use dexlathe_report::{Format, Profile, Selection, Sources, Style};
+//!
+//! # let captures = concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/reports/sample");
+//! let sources = Sources::open(&[captures.into()], &[])?;
+//! let profile = Profile::new(&sources, &Selection { top: Some(5), ..Selection::default() })?;
+//! for row in &profile.methods {
+//!     println!("{} calls of {}", row.calls.sum(), profile[row.name].text);
+//! }
+//! Format::Markdown.write(&profile, Style::default(), &mut std::io::stdout())?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod build;
+mod diff;
+mod error;
+mod formats;
+mod limits;
+mod model;
+mod sources;
+pub mod units;
+
+pub use build::Selection;
+pub use diff::*;
+pub use error::Error;
+pub use formats::{Block, Document, Format, Metric, Style, printable};
+pub use model::*;
+pub use sources::Sources;

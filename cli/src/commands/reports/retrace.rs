@@ -23,7 +23,9 @@ pub struct Retrace {
 impl Retrace {
     pub fn run(self) -> anyhow::Result<()> {
         let (trace, trace_path): (Box<dyn Read>, _) = match self.trace.as_deref() {
-            Some(path) if path != "-" => (Box::new(File::open(path).map_err(dexlathe_files::Error::at(path))?), path),
+            Some(path) if path != "-" => {
+                (Box::new(File::open(path).map_err(dexlathe_files::Error::at(path))?), path)
+            }
             _ => (Box::new(io::stdin()), Path::new("standard input")),
         };
         let found = write_to(self.output.as_deref(), self.trace.iter().chain([&self.mapping]), |out| {
@@ -35,7 +37,9 @@ impl Retrace {
         let mapping = self.mapping.display();
         if found.from_other_builds > 0 {
             let count = found.from_other_builds;
-            eprintln!("note: {count} frames are from another build than {mapping}, and were left as they are");
+            eprintln!(
+                "note: {count} frames are from another build than {mapping}, and were left as they are"
+            );
         } else if found.frames > 0 && found.mapped == 0 {
             eprintln!("note: {mapping} renames no class of these frames");
         }

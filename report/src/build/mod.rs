@@ -1,0 +1,50 @@
+//! From captures to a profile: select, count the rows, then merge paths and timelines for the rows shown.
+
+mod names;
+mod paths;
+mod remarks;
+mod rows;
+mod selection;
+mod timeline;
+
+use self::names::Names;
+use self::rows::Rows;
+pub use self::selection::Selection;
+use crate::{Error, Profile, Sources};
+
+impl Profile {
+    /// Merges what `selection` covers of `sources`.
+    pub fn new(sources: &Sources, selection: &Selection) -> Result<Self, Error> {
+        let parts = selection.parts(&sources.captures)?;
+        let runs = parts.last().map_or(1, |last| last.run + 1);
+        let mut names = Names::new(&sources.symbols);
+        let rows = Rows::new(&parts, runs, selection, &mut names);
+        let tracks =
+            if selection.without_paths { Vec::new() } else { paths::tracks(&parts, &rows, &mut names) };
+        let processes = parts.iter().map(|part| timeline::process(part, &rows, &mut names)).collect();
+
+        let mut damage: Vec<_> = sources.damage.iter().cloned().chain(remarks::damage(&parts)).collect();
+        if names.met_unknown {
+            let symbols = sources.symbols.path().display();
+            damage.push(format!(
+                "Damaged: the captures name methods or sites that {symbols} lacks, shown as [unknown]."
+            ));
+        }
+        let mut profile = Self {
+            build_id: sources.symbols.build_id(),
+            runs,
+            names: names.names,
+            methods: rows.methods,
+            sites: rows.sites,
+            totals: rows.totals,
+            tracks,
+            processes,
+            conditions: remarks::conditions(&parts),
+            losses: remarks::losses(&parts),
+            damage,
+            notes: sources.notes.clone(),
+        };
+        profile.notes.extend(remarks::notes(&profile, &parts, selection));
+        Ok(profile)
+    }
+}

@@ -1,0 +1,100 @@
+//! From the numbers in captures to real names. Each is looked up once, when it is first met.
+
+use dexlathe_capture::{self as capture, Allocation};
+use dexlathe_symbols::{self as symbols, Size, Symbols};
+use foldhash::HashMap;
+
+use crate::{Name, NameId};
+
+/// A type allocated at a line of the source. R8 may have copied that line to many sites.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Place<'s> {
+    pub method: NameId,
+    pub line: Option<u32>,
+    pub type_name: &'s str,
+}
+
+/// A position in [`Names::places`].
+#[derive(Clone, Copy)]
+pub struct PlaceId(pub u32);
+
+pub struct Names<'s> {
+    symbols: &'s Symbols,
+    pub names: Vec<Name>,
+    pub places: Vec<Place<'s>>,
+    /// Whether a capture had an id that the symbol file lacks.
+    pub met_unknown: bool,
+    name_ids: HashMap<Option<symbols::MethodName<'s>>, NameId>,
+    place_ids: HashMap<Place<'s>, PlaceId>,
+    /// By id, with one more entry for all unknown ids.
+    methods: Vec<Option<NameId>>,
+    sites: Vec<Option<(PlaceId, Size)>>,
+}
+
+const UNKNOWN: &str = "[unknown]";
+
+impl<'s> Names<'s> {
+    pub fn new(symbols: &'s Symbols) -> Self {
+        Self {
+            symbols,
+            names: Vec::new(),
+            places: Vec::new(),
+            met_unknown: false,
+            name_ids: HashMap::default(),
+            place_ids: HashMap::default(),
+            methods: vec![None; symbols.method_count() + 1],
+            sites: vec![None; symbols.site_count() + 1],
+        }
+    }
+
+    pub fn method(&mut self, id: capture::MethodId) -> NameId {
+        let slot = id.index().min(self.methods.len() - 1);
+        if let Some(name) = self.methods[slot] {
+            return name;
+        }
+        let start = self.symbols.method(symbols::MethodId(id.0)).map(|method| method.start);
+        let name = self.intern(start);
+        let line = &mut self.names[name.0 as usize].line;
+        *line = line.or(start.and_then(|start| start.line));
+        *self.methods[slot].insert(name)
+    }
+
+    /// Where `allocation` was made, its bytes, and whether those are only a lower bound.
+    pub fn allocation(&mut self, allocation: &Allocation) -> (PlaceId, u64, bool) {
+        let slot = allocation.site.index().min(self.sites.len() - 1);
+        let (place, size) = self.sites[slot].unwrap_or_else(|| self.look_up_site(allocation.site));
+        self.sites[slot] = Some((place, size));
+        let bytes = match size {
+            Size::Exact(each) | Size::AtLeast(each) => allocation.count.saturating_mul(each.into()),
+            Size::Array => allocation.bytes,
+        };
+        (place, bytes, matches!(size, Size::AtLeast(_)))
+    }
+
+    fn look_up_site(&mut self, id: capture::SiteId) -> (PlaceId, Size) {
+        let site = self.symbols.site(symbols::SiteId(id.0));
+        let place = Place {
+            method: self.intern(site.map(|site| site.frame)),
+            line: site.and_then(|site| site.frame.line),
+            type_name: site.map_or(UNKNOWN, |site| site.type_name),
+        };
+        let id = *self.place_ids.entry(place).or_insert_with(|| {
+            self.places.push(place);
+            PlaceId(self.places.len() as u32 - 1)
+        });
+        (id, site.map_or(Size::AtLeast(0), |site| site.size))
+    }
+
+    fn intern(&mut self, frame: Option<symbols::Frame<'s>>) -> NameId {
+        self.met_unknown |= frame.is_none();
+        *self.name_ids.entry(frame.map(|frame| frame.method)).or_insert_with(|| {
+            let text = frame.map_or(UNKNOWN.to_owned(), |frame| frame.method.to_string());
+            self.names.push(Name {
+                text,
+                file: frame.and_then(|frame| frame.file).map(str::to_owned),
+                line: None,
+            });
+            NameId(self.names.len() as u32 - 1)
+        })
+    }
+}

@@ -1,0 +1,139 @@
+//! The ways to write a profile or a diff, one file each.
+
+mod csv;
+mod document;
+mod folded;
+mod json;
+mod perfetto;
+mod pprof;
+mod summary;
+
+use std::io::{self, Write};
+use std::path::Path;
+
+pub use self::document::{Block, Document, printable};
+use crate::{Amounts, Diff, Profile};
+
+/// A kind of output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+pub enum Format {
+    /// The heaviest rows, for a terminal (.txt)
+    Table,
+    /// Every row, for scripts (.json)
+    Json,
+    /// The timeline, for ui.perfetto.dev (.pftrace, .perfetto-trace)
+    Perfetto,
+    /// Call paths, for `go tool pprof` (.pprof, .pb.gz)
+    Pprof,
+    /// Call paths, for flame graph tools (.folded)
+    Folded,
+    /// Every row, for a spreadsheet (.csv)
+    Csv,
+    /// The heaviest rows, for a pull request (.md)
+    Markdown,
+}
+
+/// What a folded stack counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+pub enum Metric {
+    /// Self time, in nanoseconds
+    #[default]
+    Time,
+    /// Calls
+    Calls,
+    /// Objects allocated
+    Objects,
+    /// Bytes allocated
+    Bytes,
+}
+
+impl Metric {
+    /// This metric's part of `amounts`.
+    pub fn of(self, amounts: &Amounts) -> u64 {
+        match self {
+            Self::Time => amounts.self_ns,
+            Self::Calls => amounts.calls,
+            Self::Objects => amounts.objects,
+            Self::Bytes => amounts.bytes,
+        }
+    }
+}
+
+/// Choices that only some formats have.
+#[derive(Clone, Copy, Debug)]
+pub struct Style {
+    /// The most rows in each table of [`Format::Table`] and [`Format::Markdown`].
+    pub rows: usize,
+    /// What [`Format::Folded`] counts.
+    pub metric: Metric,
+}
+
+impl Default for Style {
+    fn default() -> Self {
+        Self { rows: 20, metric: Metric::default() }
+    }
+}
+
+impl Format {
+    /// The format that a file's extension stands for.
+    pub fn of_file(path: &Path) -> Option<Self> {
+        let name = path.file_name()?.to_string_lossy().to_lowercase();
+        match name.rsplit_once('.')? {
+            (_, "txt") => Some(Self::Table),
+            (_, "json") => Some(Self::Json),
+            (_, "pftrace" | "perfetto-trace" | "perfetto") => Some(Self::Perfetto),
+            (_, "pprof") => Some(Self::Pprof),
+            (stem, "gz") if stem.ends_with(".pb") || stem.ends_with(".pprof") => Some(Self::Pprof),
+            (_, "folded" | "collapsed") => Some(Self::Folded),
+            (_, "csv") => Some(Self::Csv),
+            (_, "md" | "markdown") => Some(Self::Markdown),
+            _ => None,
+        }
+    }
+
+    /// Whether it is no text, and so unfit for a terminal.
+    pub fn is_binary(self) -> bool {
+        matches!(self, Self::Perfetto | Self::Pprof)
+    }
+
+    /// Whether it is written from [`Profile::tracks`].
+    pub fn shows_paths(self) -> bool {
+        matches!(self, Self::Pprof | Self::Folded)
+    }
+
+    /// Whether a person who looks at it sees the profile's remarks.
+    pub fn shows_remarks(self) -> bool {
+        matches!(self, Self::Table | Self::Markdown)
+    }
+
+    /// Whether [`write_diff`](Self::write_diff) takes it.
+    pub fn shows_diffs(self) -> bool {
+        !matches!(self, Self::Perfetto | Self::Pprof | Self::Csv)
+    }
+
+    /// Writes a profile. `out` should be buffered.
+    pub fn write(self, profile: &Profile, style: Style, out: &mut dyn Write) -> io::Result<()> {
+        match self {
+            Self::Table => summary::of_profile(profile, style.rows).write_plain(out),
+            Self::Markdown => summary::of_profile(profile, style.rows).write_markdown(out),
+            Self::Json => json::write_profile(profile, out),
+            Self::Perfetto => perfetto::write(profile, out),
+            Self::Pprof => pprof::write(profile, out),
+            Self::Folded => folded::write_profile(profile, style.metric, out),
+            Self::Csv => csv::write(profile, out),
+        }
+    }
+
+    /// Writes a diff. `out` should be buffered.
+    pub fn write_diff(self, diff: &Diff, style: Style, out: &mut dyn Write) -> io::Result<()> {
+        match self {
+            Self::Table => summary::of_diff(diff, style.rows).write_plain(out),
+            Self::Markdown => summary::of_diff(diff, style.rows).write_markdown(out),
+            Self::Json => json::write_diff(diff, out),
+            Self::Folded => folded::write_diff(diff, style.metric, out),
+            Self::Perfetto | Self::Pprof | Self::Csv => Err(io::ErrorKind::Unsupported.into()),
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! Finding the captures and the symbol file, which are known by their first bytes, and reading them.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use dexlathe_capture::{self as capture, Capture};
+use dexlathe_files::Input;
+use dexlathe_symbols::Symbols;
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+
+use crate::{Error, limits};
+
+/// The captures of one build, and its symbol file.
+#[derive(Debug)]
+pub struct Sources {
+    /// In the order in which they began.
+    pub(crate) captures: Vec<Source>,
+    pub(crate) symbols: Symbols,
+    /// The files that could not be read, in words.
+    pub(crate) damage: Vec<String>,
+    /// The copies that were passed over, in words.
+    pub(crate) notes: Vec<String>,
+    files: Vec<PathBuf>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Source {
+    pub path: PathBuf,
+    pub capture: Capture,
+    pub run: usize,
+}
+
+impl Sources {
+    /// Reads the captures in `places`, which are files or folders.
+    ///
+    /// The symbol file is whichever of `symbols` fits them. If none is given, it is looked for among them.
+    pub fn open(places: &[PathBuf], symbols: &[PathBuf]) -> Result<Self, Error> {
+        let mut found = Found::default();
+        for place in places {
+            found.visit(place, 0)?;
+        }
+        let (mut damage, mut notes) = (Vec::new(), Vec::new());
+        let mut captures = read_captures(&found.captures, &mut damage, &mut notes)?;
+        if captures.is_empty() {
+            let places: Vec<_> = places.iter().map(|place| place.display().to_string()).collect();
+            return Err(Error::NoCaptures { places: places.join(", ") });
+        }
+        captures.sort_by_key(|source| source.capture.process.start_unix_ns);
+        number_runs(&mut captures);
+
+        if symbols.is_empty() && found.symbols.is_empty() {
+            found.symbols = symbol_files_beside(&captures[0].path);
+        }
+        let chosen = choose_symbols(if symbols.is_empty() { &found.symbols } else { symbols }, &captures)?;
+        let files = found.captures.into_iter().chain(found.symbols).chain(symbols.iter().cloned()).collect();
+        Ok(Self { captures, symbols: chosen, damage, notes, files })
+    }
+
+    /// Every capture and symbol file that was found, none of which an output should replace.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+}
+
+#[derive(Default)]
+struct Found {
+    captures: Vec<PathBuf>,
+    symbols: Vec<PathBuf>,
+    seen: HashSet<PathBuf>,
+}
+
+impl Found {
+    fn visit(&mut self, path: &Path, depth: usize) -> Result<(), Error> {
+        let at = || dexlathe_files::Error::at(path);
+        let is_named = depth == 0;
+        if !is_named && !path.is_file() && !path.is_dir()
+            || !self.seen.insert(path.canonicalize().map_err(at())?)
+        {
+            return Ok(());
+        }
+        if path.is_dir() {
+            if depth == limits::FOLDER_DEPTH {
+                return Err(at()(io::Error::other("folders are nested too deeply")).into());
+            }
+            return entries(path).map_err(at())?.iter().try_for_each(|entry| self.visit(entry, depth + 1));
+        }
+        let start = first_bytes(path).map_err(at())?;
+        let claims_to_be = path.extension().is_some_and(|own| own.eq_ignore_ascii_case(capture::EXTENSION));
+        if Symbols::recognises(&start) {
+            self.symbols.push(path.to_owned());
+        } else if start.starts_with(&capture::layout::MAGIC) || claims_to_be {
+            self.captures.push(path.to_owned());
+        } else if is_named {
+            return Err(Error::Capture { path: path.to_owned(), cause: capture::Error::NotACapture });
+        }
+        Ok(())
+    }
+}
+
+fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    paths.sort();
+    Ok(paths)
+}
+
+fn first_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    if !path.is_file() {
+        return Err(io::Error::other("not a regular file"));
+    }
+    let mut start = Vec::new();
+    File::open(path)?.take(16).read_to_end(&mut start)?;
+    Ok(start)
+}
+
+fn symbol_files_beside(capture: &Path) -> Vec<PathBuf> {
+    let folder = capture.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
+    let mut paths = entries(folder).unwrap_or_default();
+    paths.retain(|path| first_bytes(path).is_ok_and(|start| Symbols::recognises(&start)));
+    paths
+}
+
+/// Reads each process once. A file that yields nothing is passed over, unless all are like that.
+fn read_captures(
+    paths: &[PathBuf],
+    damage: &mut Vec<String>,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Source>, Error> {
+    let results: Vec<_> =
+        paths.par_iter().map(|path| Input::open(path).map(|file| Capture::read(&file))).collect();
+    let (mut sources, mut first_failure) = (Vec::<Source>::new(), None);
+    let mut by_process = HashMap::default();
+    for (path, result) in paths.iter().cloned().zip(results) {
+        let mut source = match result? {
+            Ok(capture) => Source { path, capture, run: 0 },
+            Err(cause @ capture::Error::Version(_)) => return Err(Error::Capture { path, cause }),
+            Err(cause) => {
+                let failure = Error::Capture { path, cause };
+                damage.push(format!("Damaged, and left out: {failure}."));
+                first_failure.get_or_insert(failure);
+                continue;
+            }
+        };
+        let capture::Process { pid, start_unix_ns, duration_ns, .. } = source.capture.process;
+        let position =
+            *by_process.entry((source.capture.build_id, pid, start_unix_ns)).or_insert(sources.len());
+        match sources.get_mut(position).filter(|_| start_unix_ns != 0) {
+            None => sources.push(source),
+            Some(twin) => {
+                let kept = &twin.capture;
+                if (source.capture.damage.is_empty(), duration_ns)
+                    > (kept.damage.is_empty(), kept.process.duration_ns)
+                {
+                    std::mem::swap(twin, &mut source);
+                }
+                let (left, kept) = (source.path.display(), twin.path.display());
+                notes.push(format!("{left} is left out, as it records the same process as {kept}."));
+            }
+        }
+    }
+    first_failure.filter(|_| sources.is_empty()).map_or(Ok(sources), Err)
+}
+
+/// Each start of the app's main process begins a run. Android names the others `package:suffix`.
+fn number_runs(captures: &mut [Source]) {
+    let names = captures.iter().map(|source| &source.capture.process.name);
+    let main = names.min_by_key(|name| name.contains(':')).cloned().unwrap_or_default();
+    let mut started = 0usize;
+    for source in captures {
+        started += usize::from(source.capture.process.name == main);
+        source.run = started.saturating_sub(1);
+    }
+}
+
+fn choose_symbols(candidates: &[PathBuf], captures: &[Source]) -> Result<Symbols, Error> {
+    let candidates = candidates.iter().map(|path| Symbols::open(path)).collect::<Result<Vec<_>, _>>()?;
+    let fitting = |source: &Source| candidates.iter().find(|own| own.build_id() == source.capture.build_id);
+    let Some(chosen) = captures.iter().rev().find_map(fitting).or(candidates.first()) else {
+        return Err(Error::NoSymbols { capture: captures[0].path.clone() });
+    };
+    match captures.iter().find(|source| source.capture.build_id != chosen.build_id()) {
+        Some(odd) => Err(Error::OtherBuild { capture: odd.path.clone(), other: chosen.path().to_owned() }),
+        None => Ok(chosen.clone()),
+    }
+}
