@@ -34,8 +34,8 @@ pub struct Index<'t> {
     by_obfuscated: HashMap<&'t str, usize>,
     source_files: HashMap<&'t str, &'t str>,
     pub map_id: Option<&'t str>,
-    /// From format 2.2 on, R8 notes each signature that it changed.
-    pub notes_changed_signatures: bool,
+    /// From format 2.2 on, R8 notes each changed signature, and what holds for a method under its first line alone.
+    pub notes_are_per_method: bool,
 }
 
 impl<'t> Index<'t> {
@@ -64,7 +64,7 @@ impl<'t> Index<'t> {
             by_obfuscated: HashMap::with_capacity(class_starts.len()),
             source_files: HashMap::new(),
             map_id: None,
-            notes_changed_signatures: false,
+            notes_are_per_method: false,
         };
         index.read_header(&text[..class_starts[0]])?;
         for &[start, end] in class_starts.array_windows() {
@@ -81,7 +81,7 @@ impl<'t> Index<'t> {
             if let Some(id) = comment.strip_prefix("pg_map_id:") {
                 self.map_id = Some(id.trim_start());
             } else if let Note::Format { version } = Note::parse(comment) {
-                self.notes_changed_signatures = version >= "2.2";
+                self.notes_are_per_method = version >= "2.2";
             }
         }
         Ok(())

@@ -103,7 +103,7 @@ impl<'a> Class<'a> {
                 parameters: &java_parameters,
                 returns: &self.mapping.type_name(returns),
                 first,
-                changes_are_noted: self.mapping.index().notes_changed_signatures,
+                changes_are_noted: self.mapping.index().notes_are_per_method,
             };
             sought.best_of(members, candidates).map(|method| (members, members.stretches(method)))
         });

@@ -1,7 +1,7 @@
 //! The source frames that one frame of a stack trace stands for (R8's `doc/retrace.md`).
 
-use crate::limits;
 use crate::mapping::members::{Members, Note, Stretch};
+use crate::{MethodName, limits};
 
 /// What the lines above a frame say about it.
 #[derive(Default)]
@@ -25,13 +25,26 @@ pub fn alternatives<'t>(
     members: &Members<'t>,
     name: &str,
     mut position: Option<u32>,
+    notes_are_per_method: bool,
     context: &mut Context,
 ) -> Vec<Vec<SourceFrame<'t>>> {
     let Context { thrown, outline_position } = std::mem::take(context);
     let mut found = stretches_at(members, name, position);
+    // R8 no longer maps a method's preamble, which has line 0 or none. Only the method itself is there.
+    if notes_are_per_method && position.map_or(found.len() > 1, |line| line == 0 && found.is_empty()) {
+        let methods = members.methods_named(name).iter().map(|method| &members.stretches(method)[0]);
+        let stacks = methods.map(|first| {
+            let MethodName { class, name, .. } = members.outermost(first).method;
+            (!first.synthesized)
+                .then_some(SourceFrame { class, method: name, line: None })
+                .into_iter()
+                .collect()
+        });
+        return distinct(stacks.collect());
+    }
     if let Some(in_outline) = outline_position
         && let Some(&in_caller) =
-            found.iter().flat_map(|stretch| &stretch.notes).find_map(|note| match note {
+            found.iter().flat_map(|found| &found.stretch.notes).find_map(|note| match note {
                 Note::OutlineCallsite { positions } => positions.get(in_outline.to_string().as_str()),
                 _ => None,
             })
@@ -39,25 +52,16 @@ pub fn alternatives<'t>(
         position = Some(in_caller);
         found = stretches_at(members, name, position);
     }
-    // Later versions of R8 put a note on a method's first stretch alone.
-    let method_of = |stretch: &Stretch| {
-        let methods = members.methods_named(name).iter().map(|method| members.stretches(method));
-        methods
-            .filter(|all| all.as_ptr_range().contains(&std::ptr::from_ref(stretch)))
-            .map(|all| &all[0])
-            .next()
-    };
 
     let mut stacks = Vec::new();
-    for &stretch in &found {
-        let first = method_of(stretch).unwrap_or(stretch);
+    for &Found { stretch, first } in &found {
         let is_outline = stretch.notes.iter().chain(&first.notes).any(|note| matches!(note, Note::Outline));
         if is_outline {
             context.outline_position = position;
         }
         let mut stack = members.stack(stretch);
         stack = stack.get(frames_to_remove(stretch, thrown.as_deref())..).unwrap_or(stack);
-        if is_outline || stretch.synthesized || first.synthesized {
+        if is_outline || stretch.synthesized || first.synthesized && notes_are_per_method {
             stack = stack.split_last().map_or(stack, |(_, inner)| inner);
         }
         let frames: Vec<_> = (stack.iter())
@@ -79,15 +83,36 @@ pub fn alternatives<'t>(
         }
         stacks.push(frames);
     }
+    distinct(stacks)
+}
+
+fn distinct(mut stacks: Vec<Vec<SourceFrame>>) -> Vec<Vec<SourceFrame>> {
     stacks.sort_unstable();
     stacks.dedup();
     stacks
 }
 
-fn stretches_at<'m, 't>(members: &'m Members<'t>, name: &str, position: Option<u32>) -> Vec<&'m Stretch<'t>> {
-    let all = || members.methods_named(name).iter().flat_map(|method| members.stretches(method));
-    let covering: Vec<_> = all().filter(|stretch| position.is_none_or(|at| stretch.covers(at))).collect();
-    if covering.is_empty() { all().filter(|stretch| stretch.positions.is_none()).collect() } else { covering }
+struct Found<'m, 't> {
+    stretch: &'m Stretch<'t>,
+    /// The first of the same method.
+    first: &'m Stretch<'t>,
+}
+
+/// In each method of that name, the first stretch with the position; or without a position, all of them.
+fn stretches_at<'m, 't>(members: &'m Members<'t>, name: &str, position: Option<u32>) -> Vec<Found<'m, 't>> {
+    let search = |fits: &dyn Fn(&Stretch) -> bool, most: usize| -> Vec<_> {
+        let methods = members.methods_named(name).iter().map(|method| members.stretches(method));
+        let in_method = |all: &'m [Stretch<'t>]| {
+            all.iter()
+                .filter(|stretch| fits(stretch))
+                .take(most)
+                .map(|stretch| Found { stretch, first: &all[0] })
+        };
+        methods.flat_map(in_method).collect()
+    };
+    let Some(position) = position else { return search(&|_| true, usize::MAX) };
+    let covering = search(&|stretch| stretch.covers(position), 1);
+    if covering.is_empty() { search(&|stretch| stretch.positions.is_none(), usize::MAX) } else { covering }
 }
 
 /// How many inlined frames had not really been entered, as when an inlined call's receiver was null.

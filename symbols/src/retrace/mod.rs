@@ -108,7 +108,13 @@ impl Retracer<'_> {
             Entry::Vacant(new) => new.insert(Members::parse(&self.index, &self.index.sections[section])?),
         };
         let holder = self.index.sections[section].real;
-        let mut stacks = frames::alternatives(members, frame.method, frame.position, &mut self.context);
+        let mut stacks = frames::alternatives(
+            members,
+            frame.method,
+            frame.position,
+            self.index.notes_are_per_method,
+            &mut self.context,
+        );
         if stacks.is_empty() {
             stacks.push(vec![SourceFrame { class: holder, method: frame.method, line: frame.position }]);
         }

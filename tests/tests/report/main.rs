@@ -1,0 +1,8 @@
+//! `dexlathe report` and `dexlathe diff`, on captures whose right figures are known.
+
+mod diff;
+mod figures;
+mod formats;
+mod inputs;
+mod scale;
+mod shop;
