@@ -31,9 +31,11 @@
 //! | `signing` | keys, and the schemes v1 to v4 | `archive`, `manifest` |
 //! | `app` | opening each form as a list of parts | the above |
 //! | `edit` | changing the parts, and writing them | the above |
+//! | `code` | the DEX files as models, and packing them again with their profiles | the above |
 
 mod app;
 mod archive;
+mod code;
 mod edit;
 mod error;
 mod limits;
@@ -45,6 +47,7 @@ mod wire;
 pub use app::{App, DexFile, Form, Part, PartId, Role};
 pub use archive::Entry;
 pub use bytes::Bytes;
+pub use code::{AppDex, Code, PackedCode};
 pub use edit::{Edit, PackedDex, Staged};
 pub use error::{Error, Result};
 pub use manifest::Manifest;

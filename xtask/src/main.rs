@@ -1,5 +1,6 @@
 //! Rebuilds the checked-in binaries and runs the benchmarks.
 
+mod platform_sizes;
 mod prebuilt;
 
 use clap::Parser;
@@ -9,10 +10,13 @@ use clap::Parser;
 enum Task {
     /// Rebuild the recorder libraries and the shim, or check that they match their sources
     Prebuilt(prebuilt::Args),
+    /// Rebuild the table of the core library's object sizes, or check it
+    PlatformSizes(platform_sizes::Args),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Prebuilt(args) => prebuilt::run(args),
+        Task::PlatformSizes(args) => platform_sizes::run(args),
     }
 }

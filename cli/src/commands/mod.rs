@@ -2,6 +2,7 @@
 
 mod checks;
 mod code;
+mod instrument;
 mod packages;
 mod reports;
 mod runtime;
@@ -11,6 +12,8 @@ use crate::Status;
 #[derive(clap::Parser)]
 #[command(name = "dexlathe", version, about)]
 pub enum Command {
+    /// Add timing and allocation probes to an app
+    Instrument(instrument::Args),
     #[command(flatten)]
     Reports(reports::Command),
     #[command(flatten)]
@@ -26,6 +29,7 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> anyhow::Result<Status> {
         match self {
+            Self::Instrument(args) => args.run(),
             Self::Reports(command) => command.run(),
             Self::Code(command) => command.run(),
             Self::Checks(command) => command.run(),

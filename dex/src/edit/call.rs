@@ -58,6 +58,8 @@ impl Call {
     }
 
     pub(super) fn constants(&self) -> impl Iterator<Item = i32> {
-        self.arguments.iter().filter_map(|&argument| if let Argument::Int(value) = argument { Some(value) } else { None })
+        self.arguments
+            .iter()
+            .filter_map(|&argument| if let Argument::Int(value) = argument { Some(value) } else { None })
     }
 }

@@ -14,7 +14,7 @@ use foldhash::HashMap;
 
 use super::Catch;
 use crate::code::{Handlers, Label, Try};
-use crate::{Error, Pools, Result};
+use crate::{Error, Pools, Result, TypeId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Cover {
@@ -48,7 +48,11 @@ impl Coverage {
     }
 
     /// Makes the tries and their lists. `original` holds the old lists at their new labels.
-    pub fn finish(self, original: &[Handlers], added: Option<(Catch, Label)>) -> Result<(Vec<Try>, Vec<Handlers>)> {
+    pub fn finish(
+        self,
+        original: &[Handlers],
+        added: Option<(Catch<'_>, Label)>,
+    ) -> Result<(Vec<Try>, Vec<Handlers>)> {
         let (mut tries, mut lists, mut known) = (Vec::new(), Vec::new(), HashMap::default());
         for (start, end, cover) in self.runs.into_iter().filter(|&(.., cover)| cover != Cover::None) {
             let handlers = *known.entry(cover).or_insert_with(|| {
@@ -57,8 +61,16 @@ impl Coverage {
                     _ => Handlers::default(),
                 };
                 match (cover, added) {
-                    (Cover::Guard(at), _) | (Cover::Extended(_), Some((Catch::All, at))) => list.catch_all = Some(at),
-                    (Cover::Extended(_), Some((Catch::Class(ty), at))) => list.typed.push((ty, at)),
+                    (Cover::Guard(at), _) | (Cover::Extended(_), Some((Catch::All, at))) => {
+                        list.catch_all = Some(at)
+                    }
+                    (Cover::Extended(_), Some((Catch::Classes(classes), at))) => {
+                        for &class in classes {
+                            if !names(&list, class) {
+                                list.typed.push((class, at));
+                            }
+                        }
+                    }
                     _ => {}
                 }
                 lists.push(list);
@@ -67,7 +79,10 @@ impl Coverage {
             tries.push(Try { start, end, handlers });
         }
         // The writer could only fail the whole file for this. An index or an address takes three bytes at most.
-        let most_bytes: usize = lists.iter().map(|list| 1 + 6 * list.typed.len() + 3 * usize::from(list.catch_all.is_some())).sum();
+        let most_bytes: usize = lists
+            .iter()
+            .map(|list| 1 + 6 * list.typed.len() + 3 * usize::from(list.catch_all.is_some()))
+            .sum();
         if tries.len().max(most_bytes) > 0xff00 {
             return Err(Error::new("the method would have more tries or handlers than the format holds"));
         }
@@ -76,7 +91,12 @@ impl Coverage {
 }
 
 /// Whether a list leaves nothing for the added handler.
-pub(super) fn catches_already(list: &Handlers, catch: Catch, pools: &Pools<'_>) -> bool {
-    let is_enough = |ty| catch == Catch::Class(ty) || pools.descriptor(ty) == "Ljava/lang/Throwable;";
-    list.catch_all.is_some() || list.typed.iter().any(|&(ty, _)| is_enough(ty))
+pub(super) fn catches_already(list: &Handlers, catch: Catch<'_>, pools: &Pools<'_>) -> bool {
+    list.catch_all.is_some()
+        || list.typed.iter().any(|&(ty, _)| pools.descriptor(ty) == "Ljava/lang/Throwable;")
+        || matches!(catch, Catch::Classes(classes) if classes.iter().all(|&class| names(list, class)))
+}
+
+fn names(list: &Handlers, class: TypeId) -> bool {
+    list.typed.iter().any(|&(ty, _)| ty == class)
 }

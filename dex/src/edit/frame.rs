@@ -80,18 +80,29 @@ impl Frame {
         let registers = u16::try_from(scratch_end + constants.len() + usize::from(body.ins));
         let registers = registers.map_err(|_| Error::new("the frame would pass 65535 registers"))?;
 
+        // Such a register would name a fresh one, and code that ART had refused would run.
+        if body
+            .instructions
+            .iter()
+            .flat_map(|instruction| instruction.registers.iter())
+            .any(|reg| reg.0 >= body.registers)
+        {
+            return Err(Error::new("an instruction names a register outside the frame"));
+        }
         let proto = pools[editor.method].proto;
         let has_this = !editor.access.contains(Access::STATIC);
         if pools.parameter_width(proto) + usize::from(has_this) != body.ins.into() {
             return Err(Error::new("the argument registers do not match the parameters"));
         }
-        let parameters = pools[proto].parameters.iter().map(|&ty| (pools.kind(ty).unwrap_or(Kind::Int), Some(ty)));
+        let parameters =
+            pools[proto].parameters.iter().map(|&ty| (pools.kind(ty).unwrap_or(Kind::Int), Some(ty)));
         let mut from_top = body.ins;
-        let arguments = has_this.then_some((Kind::Reference, None)).into_iter().chain(parameters).map(|(kind, ty)| {
-            let (old, new) = (Reg(body.registers - from_top), Reg(registers - from_top));
-            from_top -= kind.width();
-            (kind, ty, old, new)
-        });
+        let arguments =
+            has_this.then_some((Kind::Reference, None)).into_iter().chain(parameters).map(|(kind, ty)| {
+                let (old, new) = (Reg(body.registers - from_top), Reg(registers - from_top));
+                from_top -= kind.width();
+                (kind, ty, old, new)
+            });
         Ok(Self {
             registers,
             shift: 0,
@@ -110,7 +121,9 @@ impl Frame {
     /// The register that holds an argument already.
     fn home(&self, argument: Argument, on_entry: bool) -> Option<Reg> {
         match argument {
-            Argument::Int(value) => self.constants.binary_search(&value).ok().map(|at| Reg(self.scratch.end + at as u16)),
+            Argument::Int(value) => {
+                self.constants.binary_search(&value).ok().map(|at| Reg(self.scratch.end + at as u16))
+            }
             Argument::Local(local) => Some(Reg(self.first_local + local.offset)),
             Argument::Register(old, _) => {
                 let arrived = self.arguments.iter().find(|argument| on_entry && argument.2 == old);
@@ -132,10 +145,16 @@ impl Frame {
 
     /// Appends the instructions of a call.
     pub fn call(&self, call: &Call, on_entry: bool, out: &mut Vec<Instruction>) -> Result<()> {
-        let width = u8::try_from(call.width()).map_err(|_| Error::new("a call has over 255 argument registers"))?;
-        let invoke = |opcode, registers| Instruction { opcode, registers, operand: Operand::from(call.method) };
+        let width =
+            u8::try_from(call.width()).map_err(|_| Error::new("a call has over 255 argument registers"))?;
+        let invoke =
+            |opcode, registers| Instruction { opcode, registers, operand: Operand::from(call.method) };
         if let Some(list) = self.listed(call, on_entry) {
-            out.extend(call.constants().zip(self.scratch.clone()).map(|(value, to)| Instruction::constant(Reg(to), value)));
+            out.extend(
+                call.constants()
+                    .zip(self.scratch.clone())
+                    .map(|(value, to)| Instruction::constant(Reg(to), value)),
+            );
             out.push(invoke(Opcode::InvokeStatic, Registers::list(&list)));
         } else if let [only] = call.arguments[..]
             && let Some(home) = self.home(only, on_entry)
@@ -159,9 +178,14 @@ impl Frame {
         if to.0 < BYTE_LIMIT {
             out.push(Instruction::take_result(local.kind, to));
         } else if on_entry {
-            out.extend([Instruction::take_result(local.kind, Reg(0)), Instruction::copy(local.kind, to, Reg(0))]);
+            out.extend([
+                Instruction::take_result(local.kind, Reg(0)),
+                Instruction::copy(local.kind, to, Reg(0)),
+            ]);
         } else {
-            return Err(Error::new("in a frame of over 255 registers, only a call on entry can keep its result"));
+            return Err(Error::new(
+                "in a frame of over 255 registers, only a call on entry can keep its result",
+            ));
         }
         Ok(())
     }
@@ -182,7 +206,8 @@ impl Frame {
             register.0 = register.0.saturating_add(self.shift);
         }
         // A parameter's name stands for the register that it arrives in, so it passes to the copy.
-        let parameters = self.arguments.iter().filter(|(_, ty, ..)| ty.is_some()).zip(&mut debug.parameter_names);
+        let parameters =
+            self.arguments.iter().filter(|(_, ty, ..)| ty.is_some()).zip(&mut debug.parameter_names);
         let copies = parameters.filter_map(|(&(_, ty, register, _), name)| {
             Some((start, DebugEvent::StartLocal { register, name: Some(name.take()?), ty, signature: None }))
         });

@@ -34,10 +34,13 @@ impl LockDepths {
             };
             let Some(after) = after else { return Self::Unbalanced };
             if instruction.opcode.can_throw() && instruction.opcode != Opcode::MonitorExit {
-                pending.extend(body.handlers_at(at).iter().flat_map(|list| list.targets()).map(|to| (to, depth)));
+                pending.extend(
+                    body.handlers_at(at).iter().flat_map(|list| list.targets()).map(|to| (to, depth)),
+                );
             }
             let next = instruction.opcode.flow().continues().then(|| at.next());
-            pending.extend(body.branch_targets(instruction).iter().copied().chain(next).map(|to| (to, after)));
+            pending
+                .extend(body.branch_targets(instruction).iter().copied().chain(next).map(|to| (to, after)));
         }
         Self::Balanced(depths)
     }

@@ -40,9 +40,9 @@ use crate::{Access, Kind, MethodId, Pools, Result, TypeId};
 
 /// Which exceptions [`Editor::on_throw`] sees.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Catch {
-    /// Those of this class and its subclasses.
-    Class(TypeId),
+pub enum Catch<'c> {
+    /// Those of these classes and their subclasses.
+    Classes(&'c [TypeId]),
     /// All. ART walks the whole stack for each throw from compiled code, so with this in every frame of a
     /// recursion, a stack overflow takes minutes to unwind.
     All,
@@ -60,14 +60,25 @@ pub struct Editor<'e> {
     before: Vec<(Label, Call)>,
     on_return: Vec<Call>,
     on_catch: Vec<Call>,
-    on_throw: Option<(Catch, Vec<Call>)>,
+    on_throw: Option<(Catch<'e>, Vec<Call>)>,
 }
 
 impl<'e> Editor<'e> {
     /// Starts to edit the `body` of a `method` with these flags.
     pub fn new(body: Body, pools: &'e Pools<'e>, method: MethodId, access: Access) -> Self {
         let (on_entry, before, on_return, on_catch) = Default::default();
-        Self { body, pools, method, access, local_width: 0, on_entry, before, on_return, on_catch, on_throw: None }
+        Self {
+            body,
+            pools,
+            method,
+            access,
+            local_width: 0,
+            on_entry,
+            before,
+            on_return,
+            on_catch,
+            on_throw: None,
+        }
     }
 
     /// The original code, which labels and registers refer to.
@@ -111,7 +122,7 @@ impl<'e> Editor<'e> {
     ///
     /// It is not made for an exception that leaves while the method holds a lock with no handler to release
     /// it, nor in a method whose locks do not balance: one handler cannot serve two lock depths.
-    pub fn on_throw(&mut self, catch: Catch, call: Call) {
+    pub fn on_throw(&mut self, catch: Catch<'e>, call: Call) {
         let (caught, calls) = self.on_throw.get_or_insert((catch, Vec::new()));
         if *caught != catch {
             *caught = Catch::All;

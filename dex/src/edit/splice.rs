@@ -33,7 +33,11 @@ pub(super) fn splice(editor: Editor<'_>) -> Result<Body> {
         editor: &editor,
         frame: Frame::new(&editor)?,
         locks: if catch.is_some() { LockDepths::of(original) } else { LockDepths::Unbalanced },
-        extends: original.handlers.iter().map(|list| catch.is_some_and(|catch| !catches_already(list, catch, editor.pools))).collect(),
+        extends: original
+            .handlers
+            .iter()
+            .map(|list| catch.is_some_and(|catch| !catches_already(list, catch, editor.pools)))
+            .collect(),
         out: Vec::with_capacity(original.instructions.len() + 3 * editor.before.len() + 10),
         coverage: Coverage::default(),
     };
@@ -56,7 +60,16 @@ pub(super) fn splice(editor: Editor<'_>) -> Result<Body> {
         debug.events.iter_mut().for_each(|(at, _)| *at = moved(*at));
         frame.move_locals(debug, moved(Label(0)));
     }
-    Ok(Body { registers: frame.registers, ins, instructions, payloads, tries, handlers, debug, pcs: Vec::new() })
+    Ok(Body {
+        registers: frame.registers,
+        ins,
+        instructions,
+        payloads,
+        tries,
+        handlers,
+        debug,
+        pcs: Vec::new(),
+    })
 }
 
 /// Gives the calls before an instruction its line, and the prologue the first line.
@@ -82,7 +95,9 @@ impl Splicer<'_> {
     fn run(&mut self) -> Result<(Vec<Place>, Option<Label>)> {
         let (editor, original) = (self.editor, &self.editor.body);
         self.frame.prologue(&editor.on_entry, &mut self.out)?;
-        let mut catching = if editor.on_catch.is_empty() { Vec::new() } else { working_handlers(original) }.into_iter().peekable();
+        let mut catching = if editor.on_catch.is_empty() { Vec::new() } else { working_handlers(original) }
+            .into_iter()
+            .peekable();
         let mut before = editor.before.iter().peekable();
         let mut tries = original.tries.iter().peekable();
         // The added handler goes after the last instruction, before the payloads and their padding.

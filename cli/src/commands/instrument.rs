@@ -1,0 +1,112 @@
+//! `dexlathe instrument`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use dexlathe_instrument::{Job, MethodCounts, Options, Progress, Summary};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::packages::SigningArgs;
+use crate::Status;
+
+/// How many skipped methods the summary names. `--json` names all.
+const SKIPPED_SHOWN: usize = 10;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// An APK, a folder of split APKs, or an .apks, .xapk, .apkm, .aab, .jar or .dex file
+    input: PathBuf,
+    /// Where to write the app, in the form that it came in. Its names go to OUT.symbols
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// Do not time methods
+    #[arg(long, conflicts_with = "no_allocs")]
+    no_timing: bool,
+    /// Do not count allocations
+    #[arg(long)]
+    no_allocs: bool,
+    /// Time even the methods that are too small to matter
+    #[arg(long)]
+    all: bool,
+    /// Give probes only to methods that match, such as 'com.example.**'. Can be repeated
+    #[arg(long, value_name = "PATTERN")]
+    include: Vec<String>,
+    /// Leave methods that match as they are. Can be repeated
+    #[arg(long, value_name = "PATTERN")]
+    exclude: Vec<String>,
+    /// The app's R8 or ProGuard mapping, so that patterns and reports use real names
+    #[arg(long, value_name = "FILE")]
+    mapping: Option<PathBuf>,
+    /// A test APK that targets the app, to instrument and sign with it
+    #[arg(long, value_name = "APK", requires = "test_output")]
+    test: Option<PathBuf>,
+    /// Where to write the test APK
+    #[arg(long, value_name = "OUT", requires = "test")]
+    test_output: Option<PathBuf>,
+    /// Print the summary as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    signing: SigningArgs,
+}
+
+/// Draws only on a terminal.
+struct Bar(ProgressBar);
+
+impl Progress for Bar {
+    fn start(&self, methods: usize) {
+        self.0.set_length(methods as u64);
+    }
+
+    fn advance(&self, methods: usize) {
+        self.0.inc(methods as u64);
+    }
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<Status> {
+        for output in self.test_output.iter().chain([&self.output]) {
+            dexlathe_files::refuse_overwriting(output, self.signing.files())?;
+        }
+        let options = Options {
+            timing: !self.no_timing,
+            allocations: !self.no_allocs,
+            all: self.all,
+            include: self.include,
+            exclude: self.exclude,
+            mapping: self.mapping,
+            signing: self.signing.resolve()?,
+        };
+        let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} methods")?;
+        let bar = Bar(ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear));
+        let test = self.test.as_deref().zip(self.test_output.as_deref());
+        let summary = Job { input: &self.input, output: &self.output, test, progress: &bar }.run(&options)?;
+        drop(bar);
+
+        summary.notes.iter().for_each(|note| eprintln!("note: {note}"));
+        let out = &mut io::stdout().lock();
+        if self.json {
+            writeln!(out, "{}", serde_json::to_string_pretty(&summary)?)?;
+        } else {
+            print(out, &summary, &self.output)?;
+        }
+        Ok(Status::Done)
+    }
+}
+
+fn print(out: &mut impl Write, summary: &Summary, output: &std::path::Path) -> io::Result<()> {
+    let MethodCounts { total, instrumented, filtered, skipped } = summary.methods;
+    writeln!(out, "{total} methods: {instrumented} instrumented, {filtered} filtered, {skipped} skipped")?;
+    for skipped in summary.skipped.iter().take(SKIPPED_SHOWN) {
+        writeln!(out, "  skipped {}: {}", skipped.method.escape_debug(), skipped.reason)?;
+    }
+    if skipped > SKIPPED_SHOWN {
+        writeln!(out, "  and {} more, which --json lists", skipped - SKIPPED_SHOWN)?;
+    }
+    writeln!(out, "{} allocation sites", summary.allocation_sites)?;
+    match &summary.signer {
+        Some(signer) => writeln!(out, "wrote {}, signed by {signer}", output.display())?,
+        None => writeln!(out, "wrote {}", output.display())?,
+    }
+    writeln!(out, "wrote {}, which reports need for names", summary.symbols.display())
+}

@@ -1,0 +1,43 @@
+//! What the user can choose.
+
+use std::path::PathBuf;
+
+use dexlathe_apk::Signing;
+
+/// Which probes go where. The default is timing and allocation probes, signed with the default key.
+#[derive(Clone)]
+pub struct Options {
+    /// Whether methods are timed.
+    pub timing: bool,
+    /// Whether allocations are counted.
+    pub allocations: bool,
+    /// Whether even the smallest methods are timed.
+    pub all: bool,
+    /// Patterns over real names. If there are any, only the methods that match one get probes.
+    pub include: Vec<String>,
+    /// Patterns for methods that get no probe at all.
+    pub exclude: Vec<String>,
+    /// The app's R8 or ProGuard mapping. Without it, a bundle's own is used.
+    pub mapping: Option<PathBuf>,
+    /// How the output is signed.
+    pub signing: Signing,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let (include, exclude, mapping, signing) = Default::default();
+        Self { timing: true, allocations: true, all: false, include, exclude, mapping, signing }
+    }
+}
+
+impl Options {
+    /// The choice of probes as it would be typed, for a capture's conditions.
+    pub(crate) fn filters(&self) -> String {
+        let flags = [(self.all, "--all"), (!self.timing, "--no-timing"), (!self.allocations, "--no-allocs")];
+        let flags = flags.into_iter().filter(|&(set, _)| set).map(|(_, flag)| flag.to_owned());
+        let include = self.include.iter().map(|pattern| format!("--include {pattern}"));
+        let exclude = self.exclude.iter().map(|pattern| format!("--exclude {pattern}"));
+        let words: Vec<String> = flags.chain(include).chain(exclude).collect();
+        if words.is_empty() { "default".to_owned() } else { words.join(" ") }
+    }
+}

@@ -1,0 +1,55 @@
+//! Adding what the probes call: the shim, in a DEX file of its own, and the recorder.
+
+use dexlathe_apk::{App, Edit, PackedCode};
+use dexlathe_dex::code::{Body, Operand};
+use dexlathe_dex::{Dex, Mutf8, Value};
+use dexlathe_runtime::{Abi, LIBRARY_FILE, SETTINGS_PLACEHOLDER, SHIM_DEX, Settings};
+
+use crate::Error;
+
+/// The first Android that loads every DEX file of an app by itself.
+const MIN_SDK: u16 = 21;
+
+/// Adds the recorder, and gives the shim for each part that needs one. What the user should know goes to `notes`.
+pub(crate) fn add(
+    app: &App,
+    edit: &mut Edit<'_>,
+    settings: &Settings,
+    notes: &mut Vec<String>,
+) -> Result<Vec<PackedCode>, Error> {
+    if let Some(old) = edit.raise_min_sdk(MIN_SDK) {
+        notes.push(format!(
+            "minSdk was raised from {old} to {MIN_SDK}, since older devices would not load the runtime"
+        ));
+    }
+    let library = |abi: &str| abi.parse().ok().map(Abi::library);
+    for abi in edit.add_library(LIBRARY_FILE, library)? {
+        notes.push(format!("there is no recorder for {abi}: on such a device the app runs unrecorded"));
+    }
+    let shim = shim(settings).expect("the embedded shim is a valid DEX file");
+    let parts = app.parts().iter().filter(|part| part.needs_runtime());
+    Ok(parts.map(|part| PackedCode::of(part, part.pack_dex(shim.clone()).all_hot())).collect())
+}
+
+/// The shim, with `settings` in place of its placeholder.
+fn shim(settings: &Settings) -> dexlathe_dex::Result<Vec<u8>> {
+    let mut dex = Dex::read(SHIM_DEX)?;
+    let placeholder =
+        dex.pools.find_string(Mutf8(SETTINGS_PLACEHOLDER.as_bytes())).expect("the shim has its placeholder");
+    let settings = dex.pools.add_string(&settings.encode());
+    for class in &mut dex.classes {
+        let values = class.fields.iter_mut().filter_map(|field| field.initial.as_mut());
+        values
+            .filter(|value| **value == Value::String(placeholder))
+            .for_each(|value| *value = Value::String(settings));
+        for code in class.methods.iter_mut().filter_map(|method| method.code.as_mut()) {
+            let mut body: Body = code.body(&dex.pools)?.into_owned();
+            let operands = body.instructions.iter_mut().map(|instruction| &mut instruction.operand);
+            operands
+                .filter(|operand| **operand == Operand::from(placeholder))
+                .for_each(|operand| *operand = settings.into());
+            *code = body.into();
+        }
+    }
+    dex.write()
+}

@@ -1,0 +1,45 @@
+//! The app's classes by name, across its DEX files.
+
+use dexlathe_dex::{Class, Dex, Mutf8, Pools};
+use foldhash::HashMap;
+
+/// Stops a walk up the hierarchy of a malformed app whose classes extend each other.
+const DEEPEST_HIERARCHY: usize = 256;
+
+/// A class, with the pools that its ids belong to.
+#[derive(Clone, Copy)]
+pub(super) struct Defined<'c> {
+    pub class: &'c Class<'c>,
+    pub pools: &'c Pools<'c>,
+}
+
+impl<'c> Defined<'c> {
+    pub fn superclass(&self) -> Option<Mutf8<'c>> {
+        self.class.superclass.map(|ty| self.pools.descriptor(ty))
+    }
+}
+
+pub(super) struct Classes<'c>(HashMap<Mutf8<'c>, Defined<'c>>);
+
+impl<'c> Classes<'c> {
+    /// The first definition wins, as it does in a class loader.
+    pub fn new(files: &[&'c Dex<'c>]) -> Self {
+        let defined = files.iter().rev().flat_map(|&Dex { pools, classes, .. }| {
+            classes.iter().map(move |class| (pools.descriptor(class.ty), Defined { class, pools }))
+        });
+        let mut classes = HashMap::default();
+        classes.reserve(files.iter().map(|dex| dex.classes.len()).sum());
+        classes.extend(defined);
+        Self(classes)
+    }
+
+    pub fn get(&self, descriptor: Mutf8<'c>) -> Option<Defined<'c>> {
+        self.0.get(&descriptor).copied()
+    }
+
+    /// A class and its superclasses, for as long as the app defines them.
+    pub fn lineage(&self, descriptor: Mutf8<'c>) -> impl Iterator<Item = Defined<'c>> {
+        std::iter::successors(self.get(descriptor), |defined| self.get(defined.superclass()?))
+            .take(DEEPEST_HIERARCHY)
+    }
+}
