@@ -10,6 +10,12 @@ pub const ENTRY_IN_MEMORY: u64 = 1024 * MIB;
 pub const DEX_SIZE: u64 = 256 * MIB;
 /// The size of all the DEX files of one part.
 pub const ALL_DEX_SIZE: u64 = 2048 * MIB;
+/// How many DEX files one part may have.
+pub const DEX_FILES: usize = 2000;
+/// How many DEX files a profile may list, which is all that version 010 can.
+pub const PROFILED_DEX_FILES: usize = 255;
+/// How many elements and attributes a binary manifest may have. Many can share one long string.
+pub const MANIFEST_ITEMS: usize = 200_000;
 /// The size of a manifest, and of a profile or one of its sections.
 pub const METADATA_SIZE: u64 = 64 * MIB;
 /// How deep a manifest's elements may nest.

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use super::Role;
 use crate::archive::{Archive, Entry};
 use crate::error::{Within, fail};
-use crate::manifest::Document;
+use crate::manifest::{Document, attr};
 use crate::profile::Profile;
 use crate::{Result, limits};
 
@@ -48,6 +48,9 @@ pub struct Package {
     pub member: String,
     pub kind: PackageKind,
     pub archive: Archive,
+    /// Whether it is the bundle of a declarative watch face. bundletool refuses one whose base holds a
+    /// library, or any DEX file but one known placeholder (`DeclarativeWatchFaceBundleValidator.java`).
+    pub(super) is_watch_face: bool,
     modules: Vec<Module>,
     profiles: OnceLock<Vec<ProfileFiles>>,
 }
@@ -71,7 +74,8 @@ pub struct ProfileFiles {
 impl Package {
     pub fn new(name: String, member: String, kind: PackageKind, archive: Archive) -> Result<Self> {
         let modules = find_modules(kind, &archive).within(&name)?;
-        Ok(Self { name, member, kind, archive, modules, profiles: OnceLock::new() })
+        let is_watch_face = kind == PackageKind::Bundle && declares_watch_face(&modules[0]);
+        Ok(Self { name, member, kind, archive, is_watch_face, modules, profiles: OnceLock::new() })
     }
 
     pub(super) fn modules(&self) -> &[Module] {
@@ -95,6 +99,13 @@ impl Package {
                 .collect()
         })
     }
+}
+
+fn declares_watch_face(base: &Module) -> bool {
+    let application = base.manifest.as_ref().and_then(|(_, document)| document.root.child("application"));
+    let mut properties =
+        application.into_iter().flat_map(|application| application.children_named("property"));
+    properties.any(|property| property.text(attr::NAME) == Some("com.google.wear.watchface.format.version"))
 }
 
 fn read_metadata(entry: &Entry) -> Result<Bytes> {

@@ -100,11 +100,14 @@ impl Part {
             },
             role,
             manifest: module.manifest.as_ref().map(|(_, document)| Manifest::of(&document.root)),
-            needs_runtime: role == Role::Base,
+            needs_runtime: role == if package.is_watch_face { Role::Feature } else { Role::Base },
             package: package.clone(),
             module: module.clone(),
         };
         let dex = part.dex_entries();
+        if dex.len() > limits::DEX_FILES {
+            fail!("{}: has {} DEX files, past the limit of {}", part.name, dex.len(), limits::DEX_FILES);
+        }
         dex.iter().try_for_each(|entry| entry.refuse_over(limits::DEX_SIZE)).within(&package.name)?;
         if dex.iter().map(|entry| entry.size).sum::<u64>() > limits::ALL_DEX_SIZE {
             let limit = limits::ALL_DEX_SIZE >> 20;
@@ -129,7 +132,8 @@ impl Part {
     }
 
     /// Whether code that all parts share must go in this one. That holds for each base, and for a
-    /// split or test APK that was given alone.
+    /// split or test APK that was given alone. In the bundle of a declarative watch face, whose base
+    /// may hold no code, it holds for the feature instead.
     pub fn needs_runtime(&self) -> bool {
         self.needs_runtime
     }
@@ -181,7 +185,11 @@ impl Part {
     }
 
     /// The entries of the DEX files that ART loads, in order. It stops at the first missing number.
+    /// The placeholder in the base of a watch face is left out, since it must not change.
     pub fn dex_entries(&self) -> Vec<&Entry> {
+        if self.package.is_watch_face && self.role == Role::Base {
+            return Vec::new();
+        }
         let folder = self.dex_folder();
         (0..)
             .map_while(|position| self.package.archive.get(&(folder.clone() + &dex_name(position))))

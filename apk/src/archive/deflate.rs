@@ -9,11 +9,11 @@ use sirocco::deflate::{Level, Writer};
 use crate::error::fail;
 use crate::{Error, Result, limits};
 
-/// Higher levels take twice the time or more, to save a twentieth of a DEX file's compressed size.
+/// On DEX, level 6 takes three times as long, for a tenth less output.
 const LEVEL: Level = Level::new(1);
 
 /// Each piece is deflated alone. Its size is fixed, so that the output is the same on any number of cores.
-const PIECE: usize = 512 << 10;
+const PIECE: usize = 256 << 10;
 
 /// Deflates `bytes` on all cores.
 pub fn deflate(bytes: &[u8]) -> Vec<u8> {

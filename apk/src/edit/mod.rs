@@ -76,6 +76,10 @@ impl Edit<'_> {
                 return None;
             }
             let sdk = root.child_or_insert("uses-sdk");
+            // A level that refers to a resource is not known, and may well be higher.
+            if sdk.has(attr::MIN_SDK_VERSION) && sdk.get(attr::MIN_SDK_VERSION).is_none() {
+                return None;
+            }
             // Without a target, an app targets its minimum, and a later target changes how it behaves.
             if !sdk.has(attr::TARGET_SDK_VERSION) {
                 sdk.set(attr::TARGET_SDK_VERSION, old as i32);

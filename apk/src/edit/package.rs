@@ -8,7 +8,7 @@ use crate::app::{Package, PackageKind, ProfileFiles, dex_name, is_stale_when_rew
 use crate::archive::Entry;
 use crate::error::Within;
 use crate::profile::Record;
-use crate::signing::{Key, Schemes, Sealed};
+use crate::signing::{Key, Schemes, Sealed, is_signature_block};
 
 /// Signs the hashes of a bundle's code, and bundletool refuses the bundle if they are wrong.
 const CODE_TRANSPARENCY: &str =
@@ -50,7 +50,7 @@ impl Edit<'_> {
 fn edited_entries(package: &Package, modules: &[&Changes]) -> Result<Vec<Entry>> {
     let mut entries = package.archive.entries.clone();
     // An unsigned jar's manifest is no signature, and its code may read it.
-    let is_signed = entries.iter().any(|entry| crate::app::has_extension(&entry.name, "SF"));
+    let is_signed = entries.iter().any(|entry| is_signature_block(&entry.name));
     let keeps = |name: &str| package.kind == PackageKind::Jar && !is_signed && name == "META-INF/MANIFEST.MF";
     entries.retain(|entry| !is_stale_when_rewritten(&entry.name) || keeps(&entry.name));
 

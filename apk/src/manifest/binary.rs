@@ -83,6 +83,13 @@ pub fn read(bytes: &Bytes) -> Result<(Element, Surroundings)> {
     let Some(strings) = strings else { fail!("the binary XML has no string pool") };
     let pool = Pool::read(&strings, map.as_ref()).within("string pool")?;
 
+    let attributes =
+        |chunk: &Chunk| Reader::at(chunk.body(), 12).and_then(|mut count| count.u16()).unwrap_or(0);
+    let elements = nodes.iter().filter(|chunk| chunk.kind == START_ELEMENT);
+    if elements.map(|chunk| 1 + usize::from(attributes(chunk))).sum::<usize>() > limits::MANIFEST_ITEMS {
+        fail!("has more than {} elements and attributes", limits::MANIFEST_ITEMS);
+    }
+
     let mut nodes = nodes.iter();
     let mut before = Vec::new();
     let root = loop {
@@ -120,8 +127,7 @@ fn read_element(
     let [first, size, count] = body.read::<[u16; 3]>()?.map(usize::from);
     let mut element = Element::new(&pool.get(name).unwrap_or_default());
     element.encoded = Some(start.line_and_body(8)?);
-    // With a stride of nothing, all the attributes are the same one.
-    for index in 0..if size == 0 { count.min(1) } else { count } {
+    for index in 0..count {
         let encoded = Reader::at(start.body(), first + index * size)?.take(ATTRIBUTE_SIZE)?;
         element.attributes.push(read_attribute(start.bytes.slice_ref(encoded), pool)?);
     }

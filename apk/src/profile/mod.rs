@@ -11,10 +11,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bytes::BufMut;
 
-use crate::Result;
 use crate::archive::{deflate_zlib, inflate_zlib};
 use crate::error::fail;
 use crate::wire::{PutFields, Reader};
+use crate::{Result, limits};
 
 const MAGIC: &[u8] = b"pro\0";
 
@@ -122,15 +122,20 @@ impl Profile {
 
     /// A `.prof` file with `records`, and a `.profm` file if this has one, in this profile's versions.
     pub fn write(&self, records: &[Record]) -> Result<(Vec<u8>, Option<Vec<u8>>)> {
-        if records.len() > u8::MAX.into() {
-            fail!("a profile lists at most 255 DEX files");
-        }
+        check_count(records.len())?;
         let prof = match self.version {
             Version::V010 => v010::write(records),
             Version::V015 => v015::write(records),
         };
         Ok((prof, self.metadata.map(|version| metadata::write(version, records))))
     }
+}
+
+fn check_count(dex_files: usize) -> Result<()> {
+    if dex_files > limits::PROFILED_DEX_FILES {
+        fail!("a profile lists at most {} DEX files, not {dex_files}", limits::PROFILED_DEX_FILES);
+    }
+    Ok(())
 }
 
 /// A file's version, and a reader of what follows it.

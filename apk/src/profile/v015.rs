@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use bytes::BufMut;
 
-use super::{MAGIC, Record, put_deltas, read_deltas};
+use super::{MAGIC, Record, check_count, put_deltas, read_deltas};
 use crate::archive::{deflate_zlib, inflate_zlib};
 use crate::wire::{PutFields, Reader, field};
 use crate::{Error, Result};
@@ -25,7 +25,9 @@ pub fn read(file: &[u8], mut header: Reader) -> Result<Vec<Record>> {
 
     let mut records = Vec::new();
     let mut reader = Reader::new(&dex_files);
-    for _ in 0..reader.u16()? {
+    let count = reader.u16()?;
+    check_count(count.into())?;
+    for _ in 0..count {
         let [crc32, type_ids, method_ids] = reader.read::<[u32; 3]>()?;
         let key = String::from_utf8_lossy(reader.short_field()?).into();
         records.push(Record { key, crc32, type_ids, method_ids, ..Record::default() });

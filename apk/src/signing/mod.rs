@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 pub use existing::{Certificate, Scheme, Signatures};
-pub(crate) use jar::is_signature_file;
+pub(crate) use jar::{is_signature_block, is_signature_file};
 pub use key::Key;
 pub use key_files::Keystore;
 

@@ -1,0 +1,86 @@
+//! Edits to binary manifests, as aapt2 reads them.
+
+use std::path::Path;
+
+use dexlathe_apk::manifest::{Element, attr};
+use dexlathe_apk::{App, Edit};
+use dexlathe_tests::{corpus, need};
+
+use crate::support::{Judges, Scratch, demo, payload, replace, utf16};
+
+/// Adds an attribute to an old element, and two new elements. The attributes are given out of order.
+pub fn add_provider(app: &App, edit: &mut Edit) {
+    let application = edit.manifest(app.main_part().id()).unwrap().child_or_insert("application");
+    application.set(attr::TEST_ONLY, false);
+    application.push(Element::new("profileable").with(attr::SHELL, true));
+    application.push(
+        Element::new("provider")
+            .with(attr::INIT_ORDER, 7)
+            .with(attr::NAME, "org.example.Provider")
+            .with(attr::AUTHORITIES, "org.example.caf\u{e9}")
+            .with(attr::EXPORTED, true),
+    );
+}
+
+/// The lines that `after` adds to `before`, which it must hold in order.
+fn added_lines(before: &str, after: &str) -> Vec<String> {
+    let mut kept = before.lines().peekable();
+    let added = after.lines().filter(|line| kept.next_if_eq(line).is_none());
+    let added =
+        added.map(|line| line.trim().replace("http://schemas.android.com/apk/res/android:", "")).collect();
+    assert_eq!(kept.next(), None, "a line was lost");
+    added
+}
+
+pub fn check_provider_edit(judges: &Judges, input: &Path) {
+    let (scratch, app) = (Scratch::new(), App::open(input).unwrap());
+    let mut edit = app.edit();
+    add_provider(&app, &mut edit);
+    let after = judges.manifest(&scratch.write("out.apk", edit));
+    let expected = [
+        "A: testOnly(0x01010272)=false",
+        "E: profileable (line=0)",
+        "A: shell(0x01010594)=true",
+        "E: provider (line=0)",
+        "A: name(0x01010003)=\"org.example.Provider\" (Raw: \"org.example.Provider\")",
+        "A: exported(0x01010010)=true",
+        "A: authorities(0x01010018)=\"org.example.caf\u{e9}\" (Raw: \"org.example.caf\u{e9}\")",
+        "A: initOrder(0x0101001a)=7",
+    ];
+    assert_eq!(added_lines(&judges.manifest(input), &after), expected, "{}", input.display());
+}
+
+#[test]
+fn a_real_manifest_gains_only_what_was_added() {
+    let (corpus, judges) = (need!(corpus()), need!(Judges::find()));
+    for name in ["hackernews.apk", "jamendo.apk", "a2dp-volume.apk", "apidemos.apk", "modules-split-base.apk"]
+    {
+        check_provider_edit(&judges, &corpus.join(name));
+    }
+    check_provider_edit(&judges, &demo());
+}
+
+#[test]
+fn raising_min_sdk_leaves_the_target_as_it_was() {
+    let (judges, scratch) = (need!(Judges::find()), Scratch::new());
+    // The first change hides `<uses-sdk>`, and the second turns its target into `maxSdkVersion`.
+    let target = attr::TARGET_SDK_VERSION.id;
+    let cases = [
+        (utf16("uses-sdk"), utf16("whatever"), 1),
+        (target.to_le_bytes().into(), (target + 1).to_le_bytes().into(), 21),
+    ];
+    for (from, to, old) in cases {
+        let mut files = payload(&demo());
+        replace(files.get_mut("AndroidManifest.xml").unwrap(), &from, &to);
+        let input = scratch.zip("in.apk", &files);
+        let app = App::open(&input).unwrap();
+        let mut edit = app.edit();
+        assert_eq!(edit.raise_min_sdk(23), Some(old));
+        assert_eq!(edit.raise_min_sdk(23), None);
+        edit.set_debuggable();
+        let badging = judges.badging(&scratch.write("out.apk", edit));
+        for fact in ["sdkVersion:'23'", &format!("targetSdkVersion:'{old}'"), "application-debuggable"] {
+            assert!(badging.contains(fact), "{fact} in {badging}");
+        }
+    }
+}
