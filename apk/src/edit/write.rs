@@ -53,6 +53,7 @@ impl Edit<'_> {
         let inputs = self.app.input_paths();
         for (source, &output) in sources.iter().zip(outputs) {
             refuse_overwriting(output, &inputs)?;
+            refuse_misleading_name(source, output)?;
             if signing.schemes.v4 && key.is_some() && matches!(source.form, Form::Bundle | Form::SplitArchive)
             {
                 fail!(
@@ -107,6 +108,28 @@ impl Edit<'_> {
         }
         new.finish().map_err(Error::new)?.flush().map_err(Error::new)
     }
+}
+
+/// Refuses a name such as `out.apk` for a bundle: the user expects a conversion, and there is none.
+fn refuse_misleading_name(source: &Source, output: &Path) -> Result<()> {
+    const ARCHIVES: &[&str] = &["apks", "xapk", "apkm"];
+    let (what, fitting) = match source.form {
+        Form::Dex | Form::Jar => return Ok(()),
+        Form::Apk => ("an APK", &["apk"][..]),
+        Form::Bundle => ("a bundle", &["aab"][..]),
+        Form::SplitArchive => ("an archive of APKs", ARCHIVES),
+        Form::Folder => ("a folder", &[][..]),
+    };
+    let misleads = |extension: &&&str| {
+        has_extension(output, extension)
+            && !fitting.contains(extension)
+            && !has_extension(&source.path, extension)
+    };
+    if let Some(extension) = ["apk", "aab"].iter().chain(ARCHIVES).find(misleads) {
+        let (output, input) = (output.display(), source.path.display());
+        fail!("{output}: {input} is {what} and is written as one, so do not name it .{extension}");
+    }
+    Ok(())
 }
 
 impl Staged {

@@ -4,7 +4,10 @@ use dexlathe_apk::{App, Role};
 use dexlathe_tests::{Run, Tool, corpus, need};
 
 use crate::manifests::add_provider;
-use crate::support::{Bundletool, Judges, Scratch, demo, library_for, names_with, payload, unzip};
+use crate::support::{
+    Bundletool, Judges, Scratch, check_demo_is_recorded, demo, instrument, library_for, names_with, payload,
+    unzip,
+};
 
 #[test]
 fn bundletool_builds_apks_from_an_edited_bundle() {
@@ -70,12 +73,10 @@ fn a_watch_face_keeps_its_base_free_of_code() {
     let parts: Vec<_> =
         app.parts().iter().map(|part| (part.dex_entries().len(), part.needs_runtime())).collect();
     assert_eq!(parts, [(0, false), (2, true)]);
-    let mut edit = app.edit();
-    edit.set_dex(app.main_part().id(), Vec::new());
-    edit.add_library("libnew.so", library_for).unwrap();
-    let bundle = scratch.write("out.aab", edit);
+    let bundle = scratch.path("out.aab");
+    instrument(app.path(), &bundle).succeeds();
     bundletool.run("validate").option("--bundle", &bundle).succeeds();
-    assert_eq!(names_with(&payload(&bundle), "libnew.so").len(), 5);
+    assert_eq!(names_with(&payload(&bundle), "runtime/lib/").len(), 10);
 }
 
 #[test]
@@ -87,4 +88,16 @@ fn a_base_without_libraries_gets_the_abis_of_its_features() {
     let mut edit = app.edit();
     edit.add_library("libnew.so", library_for).unwrap();
     assert_eq!(names_with(&payload(&scratch.write("out.aab", edit)), "libnew"), ["base/lib/x86/libnew.so"]);
+}
+
+#[test]
+fn bundletool_builds_a_running_app_from_an_instrumented_bundle() {
+    let (bundletool, dalvikvm) = (need!(Bundletool::find()), need!(Tool::art("dalvikvm")));
+    let (corpus, scratch) = (need!(corpus()), Scratch::new());
+    let mut files = payload(&corpus.join("modules.aab"));
+    files.insert("java/dex/classes2.dex".into(), unzip(&demo())["classes.dex"].clone());
+    let (bundle, apks) = (scratch.path("out.aab"), scratch.path("out.apks"));
+    instrument(&scratch.zip("in.aab", &files), &bundle).succeeds();
+    bundletool.build_apks(&bundle, &apks, &["--mode=universal"]);
+    check_demo_is_recorded(&dalvikvm, &[scratch.file("app.apk", &unzip(&apks)["universal.apk"])], &bundle);
 }

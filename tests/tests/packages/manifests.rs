@@ -6,7 +6,7 @@ use dexlathe_apk::manifest::{Element, attr};
 use dexlathe_apk::{App, Edit};
 use dexlathe_tests::{corpus, need};
 
-use crate::support::{Judges, Scratch, demo, payload, replace, utf16};
+use crate::support::{Judges, Scratch, demo, names_with, payload, replace, utf16};
 
 /// Adds an attribute to an old element, and two new elements. The attributes are given out of order.
 pub fn add_provider(app: &App, edit: &mut Edit) {
@@ -83,4 +83,26 @@ fn raising_min_sdk_leaves_the_target_as_it_was() {
             assert!(badging.contains(fact), "{fact} in {badging}");
         }
     }
+}
+
+#[test]
+fn a_utf8_string_pool_is_edited_too() {
+    let (corpus, judges, scratch) = (need!(corpus()), need!(Judges::find()), Scratch::new());
+    // aapt2 writes manifests in UTF-16 and other XML in UTF-8, so a layout stands in for a manifest.
+    let mut files = payload(&corpus.join("appium-settings-8.0.10.apk"));
+    let layout = files[&names_with(&files, "res/layout/")[0]].clone();
+    assert_eq!(layout[25], 1, "the pool is in UTF-8");
+    files.retain(|name, _| name == "resources.arsc");
+    files.insert("AndroidManifest.xml".into(), layout);
+    let app = App::open(&scratch.zip("in.apk", &files)).unwrap();
+    let (mut edit, text) = (app.edit(), "\u{4e2d}".repeat(200));
+    edit.manifest(app.main_part().id()).unwrap().push(Element::new("tag").with(attr::VALUE, &*text));
+    let output = scratch.write("out.apk", edit);
+    let added = added_lines(&judges.manifest(app.path()), &judges.manifest(&output));
+    assert_eq!(added, ["E: tag (line=0)", &format!("A: value(0x01010024)=\"{text}\" (Raw: \"{text}\")")]);
+    let reread = App::open(&output).unwrap();
+    assert_eq!(
+        reread.main_part().manifest_root().unwrap().child("tag").unwrap().text(attr::VALUE),
+        Some(&*text)
+    );
 }

@@ -83,6 +83,11 @@ fn zip_bombs() {
 }
 
 #[test]
+fn an_output_named_as_another_form() {
+    sign(&demo(), &Scratch::new().path("out.AAB")).is_refused(&["demo.apk is an APK", ".aab"]);
+}
+
+#[test]
 fn an_output_that_is_an_input() {
     let (scratch, original) = (Scratch::new(), fs::read(demo()).unwrap());
     let input = scratch.file("set/base.apk", &original);

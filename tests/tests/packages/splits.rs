@@ -1,15 +1,22 @@
 //! Split sets in folders and archives, and a test APK with its target.
 
 use std::fs;
+use std::io::Write;
 use std::path::Path;
 
 use dexlathe_apk::manifest::attr;
 use dexlathe_apk::{App, Form, Role};
-use dexlathe_tests::{Run, corpus, need};
+use dexlathe_tests::{Run, Tool, corpus, need};
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
+use zip::ZipWriter;
+use zip::write::SimpleFileOptions;
 
+use crate::odd::{RawEntry, raw_zip};
 use crate::refusals::check_refused;
 use crate::support::{
-    Files, Judges, Scratch, demo, library_for, names_with, payload, sign, signer, test_signing, unzip,
+    Files, Judges, Scratch, check_demo_is_recorded, demo, instrument, library_for, names_with, payload, sign,
+    signer, test_signing, unzip,
 };
 
 fn split_set(corpus: &Path) -> Files {
@@ -126,4 +133,37 @@ fn a_test_apk_is_signed_with_its_target() {
     assert!(refusal(&demo(), &test).contains("tests the package"));
     assert!(refusal(&target, &demo()).contains("not a test APK"));
     assert!(app.edit().write_each(&[outputs[0]; 2], &test_signing()).is_err());
+}
+
+#[test]
+fn a_features_code_is_recorded_by_the_runtime_in_the_base() {
+    let (corpus, dalvikvm, scratch) = (need!(corpus()), need!(Tool::art("dalvikvm")), Scratch::new());
+    let (mut files, mut feature) = (split_set(&corpus), payload(&corpus.join("modules-split-feature.apk")));
+    feature.insert("classes2.dex".into(), unzip(&demo())["classes.dex"].clone());
+    files.insert("feature.apk".into(), fs::read(scratch.zip("feature.apk", &feature)).unwrap());
+    let output = scratch.path("out");
+    instrument(&folder_of(&scratch, "in", &files), &output).succeeds();
+    let apks = ["base.apk", "feature.apk"].map(|name| output.join(name));
+    assert!(payload(&apks[1]).keys().eq(feature.keys()));
+    check_demo_is_recorded(&dalvikvm, &apks, &output);
+}
+
+#[test]
+fn a_member_too_large_for_memory_is_read_from_a_zip64_archive() {
+    let (scratch, mut random) = (Scratch::new(), StdRng::seed_from_u64(3));
+    let noise: Vec<u8> = (0..1000).map(|_| random.random()).chain([0; 20_000]).collect();
+    let mut entries = RawEntry::all(&payload(&demo()), false);
+    let asset: Vec<u8> = (0..6500u32)
+        .flat_map(|turn| noise.iter().map(move |byte| byte.wrapping_mul(turn as u8 | 1)))
+        .collect();
+    entries.push(RawEntry::new("assets/large", &asset, false));
+
+    let mut outer = ZipWriter::new(fs::File::create(scratch.path("in.xapk")).unwrap());
+    outer
+        .start_file("base.apk", SimpleFileOptions::default().large_file(true).compression_level(Some(1)))
+        .unwrap();
+    outer.write_all(&raw_zip(&entries, b"")).unwrap();
+    outer.finish().unwrap();
+    let app = App::open(&scratch.path("in.xapk")).unwrap();
+    assert!(app.main_part().entry("assets/large").unwrap().read().unwrap() == asset);
 }

@@ -61,10 +61,18 @@ pub fn test_signing() -> Signing {
     Signing { key: KeyChoice::Given(key.into()), ..Signing::default() }
 }
 
-pub fn sign(input: &Path, output: &Path) -> Command {
+fn rewrite(action: &str, input: &Path, output: &Path) -> Command {
     let mut command = dexlathe();
-    command.arg("sign").arg(input).option("-o", output);
+    command.arg(action).arg(input).option("-o", output);
     command
+}
+
+pub fn sign(input: &Path, output: &Path) -> Command {
+    rewrite("sign", input, output)
+}
+
+pub fn instrument(input: &Path, output: &Path) -> Command {
+    rewrite("instrument", input, output)
 }
 
 /// Reads an archive with a strict reader, which checks each CRC.
@@ -187,4 +195,20 @@ impl Bundletool {
 /// A stand-in for a native library, which holds the name of its ABI.
 pub fn library_for(abi: &str) -> Option<Vec<u8>> {
     Some(abi.into())
+}
+
+/// Runs the demo's code from `apks`, which came from the instrumented `app`, and looks for its calls.
+pub fn check_demo_is_recorded(dalvikvm: &Tool, apks: &[PathBuf], app: &Path) {
+    let captures = Scratch::new();
+    let mut run = dalvikvm.command();
+    run.arg(format!("-Ddexlathe.dir={}", captures.path("").display()));
+    run.option("-cp", std::env::join_paths(apks).unwrap()).arg("com.example.demo.Main").succeeds();
+    let mut report = dexlathe();
+    report.arg("report").arg(captures.path("")).option("--symbols", app.with_added_extension("symbols"));
+    let report = report.args(["--format", "json"]).json();
+    let mut methods = report["methods"].as_array().unwrap().iter();
+    let marking =
+        methods.find(|method| method["name"] == "com.example.demo.Main.markMultiples(boolean[],int)");
+    // One call for each prime up to the root of 200,000.
+    assert_eq!(marking.unwrap()["calls"], 86);
 }
