@@ -1,1 +1,39 @@
-//! DEX to smali text and back.
+//! DEX to smali text and back, in the dialect of baksmali, smali and apktool.
+//!
+//! | to | use |
+//! |---|---|
+//! | make classes from one text | [`assemble`] |
+//! | make classes from many files, on all cores | [`Source::find`], [`Assembly`] |
+//! | show a class, a method, a body or the code around an instruction | [`Printer`] |
+//!
+//! Code that would fail verification is assembled all the same: only what a DEX cannot hold is an error.
+//!
+//! ```
+//! use dexlathe_smali_lite::{Printer, assemble};
+//!
+//! let dex = assemble(
+//!     ".class public LAnswer;
+//!      .super Ljava/lang/Object;
+//!      .method public static get()I
+//!          .locals 1
+//!          const/16 v0, 42
+//!          return v0
+//!      .end method",
+//! )?;
+//! assert!(Printer::new(&dex.pools).class(&dex.classes[0]).contains("const/16 v0, 0x2a"));
+//! assert!(dex.write()?.starts_with(b"dex\n035"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod assembly;
+mod error;
+pub mod limits;
+mod parse;
+mod print;
+mod source;
+mod syntax;
+
+pub use assembly::{Assembly, Place, assemble};
+pub use error::{Diagnostic, Error, Result};
+pub use print::{Printer, Style};
+pub use source::Source;

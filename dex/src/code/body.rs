@@ -177,6 +177,20 @@ impl Body {
         self.try_at(label).map(|run| &self.handlers[run.handlers])
     }
 
+    /// Where each instruction stands, and then where the code ends, if the writer widens nothing.
+    pub fn natural_pcs(&self) -> Vec<Pc> {
+        let mut pcs = Vec::with_capacity(self.instructions.len() + 1);
+        let mut next = 0;
+        for (at, instruction) in self.labelled() {
+            let payload = self.payload_at(at);
+            next += next & u32::from(payload.is_some());
+            pcs.push(Pc(next));
+            next += payload.map_or(instruction.opcode.format().units(), Payload::units) as u32;
+        }
+        pcs.push(Pc(next));
+        pcs
+    }
+
     /// The size in code units, before the writer widens or aligns anything.
     pub fn units(&self) -> usize {
         let instructions = self.instructions.iter().filter(|instruction| !instruction.is_payload());

@@ -69,6 +69,9 @@ pub struct DebugInfo {
     pub parameter_names: Vec<Option<StringId>>,
     /// By ascending label.
     pub lines: Vec<Line>,
+    /// Entries that lie inside the instruction before their label, and that nothing reports: R8 gives each
+    /// code unit a line. Only text has them, and [`Body::pin_lines`] drops them. By ascending label.
+    pub inner_lines: Vec<Line>,
     /// By ascending label.
     pub events: Vec<(Label, DebugEvent)>,
 }
@@ -96,6 +99,7 @@ impl Body {
     /// this would be retraced to the wrong line, or to the wrong inlined method.
     pub fn pin_lines(&mut self) {
         let pcs = std::mem::take(&mut self.pcs);
+        self.debug.iter_mut().for_each(|debug| debug.inner_lines.clear());
         let without_line = self.lines().first().map_or(self.instructions.len(), |line| line.at.index());
         if without_line == 0 || pcs.is_empty() {
             return;

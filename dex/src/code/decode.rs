@@ -12,12 +12,20 @@ impl CodeItem<'_> {
     /// It does not check registers or types. Switches that share a payload each get a copy, at the end, and a
     /// switch payload that nothing uses becomes a `nop`.
     pub fn decode(&self, pools: &Pools<'_>) -> Result<Body> {
+        // ART runs a method whose debug info is junk, and protectors rely on that.
+        self.decode_with(pools, self.debug_info(pools).ok().flatten())
+    }
+
+    /// As [`decode`](Self::decode), but faster, for a reader that has no use for lines and local variables.
+    pub fn decode_without_debug(&self, pools: &Pools<'_>) -> Result<Body> {
+        self.decode_with(pools, None)
+    }
+
+    fn decode_with(&self, pools: &Pools<'_>, debug: Option<DebugItem<'_>>) -> Result<Body> {
         let mut decoder = Decoder::new(self, pools)?;
         decoder.instructions()?;
         decoder.tries()?;
-        // ART runs a method whose debug info is junk, and protectors rely on that.
-        decoder.body.debug =
-            self.debug_info(pools).ok().flatten().and_then(|item| decoder.debug_info(item).ok());
+        decoder.body.debug = debug.and_then(|item| decoder.debug_info(item).ok());
         decoder.switches()?;
         Ok(decoder.body)
     }

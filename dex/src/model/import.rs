@@ -26,6 +26,11 @@ impl<'p, 'from, 'to> Importer<'p, 'from, 'to> {
         I::new(self.reference(id.into()).index() as u32)
     }
 
+    /// Has `old` become `new`, an entry that the target has already.
+    pub fn assume<I: Id>(&mut self, old: I, new: I) {
+        self.known[I::KIND as usize][old.index()] = Some(new.index() as u32);
+    }
+
     fn reference(&mut self, reference: Reference) -> Reference {
         let (kind, index) = (reference.kind(), reference.index());
         if let Some(known) = self.known[kind as usize][index] {
@@ -145,7 +150,8 @@ impl<'p, 'from, 'to> Importer<'p, 'from, 'to> {
         }
     }
 
-    fn value(&mut self, value: &mut Value) {
+    /// Moves a value of the source to the target's ids.
+    pub fn value(&mut self, value: &mut Value) {
         match value {
             Value::MethodType(id) => self.update(id),
             Value::MethodHandle(id) => self.update(id),

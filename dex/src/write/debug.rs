@@ -34,7 +34,9 @@ pub(super) fn put_edited(
     let names = (0..parameters).map(|index| debug.parameter_names.get(index).copied().flatten());
     let mut writer = Writer::new(out, numbering, debug.lines.first().map(|line| line.number), names);
     let mut events = debug.events.iter().peekable();
+    let mut inner_lines = debug.inner_lines.iter().peekable();
     for line in &debug.lines {
+        let pc = pcs[line.at.index()];
         // A line goes before the locals at its address, because its opcode also advances the address.
         let is_due = |(at, event): &&(_, DebugEvent)| {
             *at < line.at
@@ -47,7 +49,14 @@ pub(super) fn put_edited(
         while let Some(&(at, event)) = events.next_if(is_due) {
             writer.event(pcs[at.index()], event);
         }
-        writer.line(pcs[line.at.index()], line.number);
+        while let Some(inner) = inner_lines.next_if(|inner| inner.at <= line.at) {
+            // On an instruction's own address it would be reported, so without room it is left out.
+            let has_room = |previous: &Pc| previous.0 + 1 < pc.0 && writer.pc < pc.0;
+            if inner.at == line.at && pcs[..line.at.index()].last().is_some_and(has_room) {
+                writer.line(Pc(pc.0 - 1), inner.number);
+            }
+        }
+        writer.line(pc, line.number);
     }
     events.for_each(|&(at, event)| writer.event(pcs[at.index()], event));
     out.push(END_SEQUENCE);
