@@ -9,7 +9,7 @@ use crate::model::tree::Growing;
 use crate::{Amounts, Frame, Profile, Series, Spread, Tree};
 
 /// Conditions that tell builds apart, and so differ in any comparison of two.
-const IDENTITY: [&str; 1] = ["input_sha256"];
+const IDENTITY: [&str; 3] = ["app", "methods", "sites"];
 
 /// What changed between two profiles.
 #[derive(Clone, Debug)]
@@ -156,7 +156,7 @@ impl<'a> Diff<'a> {
         let methods: HashSet<_> = methods.collect();
         let sites: HashSet<_> = self.sites.iter().map(|row| (row.method, row.type_name)).collect();
         let (mut labels, mut ids) = (Vec::new(), HashMap::default());
-        let mut merged = Growing::<_, [Amounts; 2]>::default();
+        let mut merged = Growing::<_, [Amounts; 2]>::with_capacity(self.profiles[1].path_count());
         for (side, profile) in self.profiles.into_iter().enumerate() {
             let has_row = |frame| match frame {
                 Frame::Method(name) => methods.contains(profile[name].text.as_str()),
@@ -179,11 +179,12 @@ impl<'a> Diff<'a> {
             for track in &profile.tracks {
                 merged.absorb(&track.tree, &mut label_id, |both, amounts| both[side] += amounts);
             }
-            for node in &mut merged.tree.nodes {
-                node.own[side] = node.own[side].mean_of(profile.runs);
-            }
         }
-        DiffTree { labels, tree: merged.tree }
+        let mut tree = merged.finish();
+        for node in &mut tree.nodes {
+            node.own = [0, 1].map(|side| node.own[side].mean_of(self.profiles[side].runs));
+        }
+        DiffTree { labels, tree }
     }
 
     /// All that should be said beside the figures.

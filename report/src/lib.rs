@@ -8,7 +8,7 @@
 //! | compare two results | [`Diff`] | `diff.rs` |
 //! | write either | [`Format`] | `formats/` |
 //!
-//! ```no_run
+//! ```
 //! use dexlathe_report::{Format, Profile, Selection, Sources, Style};
 //!
 //! # let captures = concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/reports/sample");

@@ -59,6 +59,14 @@ fn an_old_mapping_tells_changed_signatures_apart_by_line() {
 }
 
 #[test]
+fn an_outline_has_a_stable_name_and_no_line() {
+    let mapping = parse("A -> a:\n 0:4:void B$$InternalSyntheticOutline$93$8cb9$0.m():1:1 -> a\n").unwrap();
+    let class = mapping.class("La;", None);
+    let method = class.method("a", [""; 0], "V", Pc(0));
+    assert_eq!(show(method.innermost(Pc(2))), "B$$InternalSyntheticOutline.m() ?:0");
+}
+
+#[test]
 fn a_line_gives_its_inline_stack() {
     let mapping = shop();
     let class = mapping.class("La/a;", None);

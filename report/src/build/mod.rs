@@ -7,6 +7,8 @@ mod rows;
 mod selection;
 mod timeline;
 
+use rayon::prelude::*;
+
 use self::names::Names;
 use self::rows::Rows;
 pub use self::selection::Selection;
@@ -17,11 +19,12 @@ impl Profile {
     pub fn new(sources: &Sources, selection: &Selection) -> Result<Self, Error> {
         let parts = selection.parts(&sources.captures)?;
         let runs = parts.last().map_or(1, |last| last.run + 1);
-        let mut names = Names::new(&sources.symbols);
-        let rows = Rows::new(&parts, runs, selection, &mut names);
-        let tracks =
-            if selection.without_paths { Vec::new() } else { paths::tracks(&parts, &rows, &mut names) };
-        let processes = parts.iter().map(|part| timeline::process(part, &rows, &mut names)).collect();
+        let names = Names::new(&sources.symbols, &parts);
+        let rows = Rows::new(&parts, runs, selection, &names);
+        let (tracks, processes) = rayon::join(
+            || if selection.without_paths { Vec::new() } else { paths::tracks(&parts, &rows, &names) },
+            || parts.par_iter().map(|part| timeline::process(part, &rows, &names)).collect(),
+        );
 
         let mut damage: Vec<_> = sources.damage.iter().cloned().chain(remarks::damage(&parts)).collect();
         if names.met_unknown {

@@ -1,9 +1,10 @@
-//! From the numbers in captures to real names. Each is looked up once, when it is first met.
+//! From the numbers in captures to real names. Only those that the selected parts use are looked up.
 
 use dexlathe_capture::{self as capture, Allocation};
 use dexlathe_symbols::{self as symbols, Size, Symbols};
 use foldhash::HashMap;
 
+use super::selection::Part;
 use crate::{Name, NameId};
 
 /// A type allocated at a line of the source. R8 may have copied that line to many sites.
@@ -34,8 +35,8 @@ pub struct Names<'s> {
 const UNKNOWN: &str = "[unknown]";
 
 impl<'s> Names<'s> {
-    pub fn new(symbols: &'s Symbols) -> Self {
-        Self {
+    pub fn new(symbols: &'s Symbols, parts: &[Part]) -> Self {
+        let mut names = Self {
             symbols,
             names: Vec::new(),
             places: Vec::new(),
@@ -44,26 +45,39 @@ impl<'s> Names<'s> {
             place_ids: HashMap::default(),
             methods: vec![None; symbols.method_count() + 1],
             sites: vec![None; symbols.site_count() + 1],
+        };
+        for part in parts {
+            for tree in part.trees() {
+                tree.nodes.iter().for_each(|node| names.look_up_method(node.method));
+                tree.flat.iter().for_each(|flat| names.look_up_method(flat.method));
+                tree.allocations.iter().for_each(|allocation| names.look_up_site(allocation.site));
+            }
+            for thread in part.threads() {
+                let open =
+                    thread.open_frames.iter().map(|frame| frame.method).chain(thread.open_folded_method);
+                thread
+                    .timeline
+                    .iter()
+                    .map(|call| call.method)
+                    .chain(open)
+                    .for_each(|id| names.look_up_method(id));
+            }
         }
+        names
     }
 
-    pub fn method(&mut self, id: capture::MethodId) -> NameId {
-        let slot = id.index().min(self.methods.len() - 1);
-        if let Some(name) = self.methods[slot] {
-            return name;
-        }
-        let start = self.symbols.method(symbols::MethodId(id.0)).map(|method| method.start);
-        let name = self.intern(start);
-        let line = &mut self.names[name.0 as usize].line;
-        *line = line.or(start.and_then(|start| start.line));
-        *self.methods[slot].insert(name)
+    pub fn text(&self, name: NameId) -> &str {
+        &self.names[name.0 as usize].text
+    }
+
+    pub fn method(&self, id: capture::MethodId) -> NameId {
+        self.methods[id.index().min(self.methods.len() - 1)].expect("`new` met every id")
     }
 
     /// Where `allocation` was made, its bytes, and whether those are only a lower bound.
-    pub fn allocation(&mut self, allocation: &Allocation) -> (PlaceId, u64, bool) {
-        let slot = allocation.site.index().min(self.sites.len() - 1);
-        let (place, size) = self.sites[slot].unwrap_or_else(|| self.look_up_site(allocation.site));
-        self.sites[slot] = Some((place, size));
+    pub fn allocation(&self, allocation: &Allocation) -> (PlaceId, u64, bool) {
+        let (place, size) =
+            self.sites[allocation.site.index().min(self.sites.len() - 1)].expect("`new` met every id");
         let bytes = match size {
             Size::Exact(each) | Size::AtLeast(each) => allocation.count.saturating_mul(each.into()),
             Size::Array => allocation.bytes,
@@ -71,7 +85,23 @@ impl<'s> Names<'s> {
         (place, bytes, matches!(size, Size::AtLeast(_)))
     }
 
-    fn look_up_site(&mut self, id: capture::SiteId) -> (PlaceId, Size) {
+    fn look_up_method(&mut self, id: capture::MethodId) {
+        let slot = id.index().min(self.methods.len() - 1);
+        if self.methods[slot].is_some() {
+            return;
+        }
+        let start = self.symbols.method(symbols::MethodId(id.0)).map(|method| method.start);
+        let name = self.intern(start);
+        let line = &mut self.names[name.0 as usize].line;
+        *line = line.or(start.and_then(|start| start.line));
+        self.methods[slot] = Some(name);
+    }
+
+    fn look_up_site(&mut self, id: capture::SiteId) {
+        let slot = id.index().min(self.sites.len() - 1);
+        if self.sites[slot].is_some() {
+            return;
+        }
         let site = self.symbols.site(symbols::SiteId(id.0));
         let place = Place {
             method: self.intern(site.map(|site| site.frame)),
@@ -82,7 +112,7 @@ impl<'s> Names<'s> {
             self.places.push(place);
             PlaceId(self.places.len() as u32 - 1)
         });
-        (id, site.map_or(Size::AtLeast(0), |site| site.size))
+        self.sites[slot] = Some((id, site.map_or(Size::AtLeast(0), |site| site.size)));
     }
 
     fn intern(&mut self, frame: Option<symbols::Frame<'s>>) -> NameId {

@@ -6,15 +6,16 @@
 use std::collections::BTreeMap;
 
 use dexlathe_capture as capture;
+use rayon::prelude::*;
 
 use super::names::Names;
 use super::rows::Rows;
 use super::selection::Part;
-use crate::model::tree::Growing;
-use crate::{Amounts, Frame, NameId, NodeId, Track};
+use crate::model::tree::{Growing, Path};
+use crate::{Amounts, Frame, NameId, Track};
 
-pub fn tracks(parts: &[Part], rows: &Rows, names: &mut Names) -> Vec<Track> {
-    let mut tracks = BTreeMap::<_, Growing<Frame, Amounts>>::new();
+pub fn tracks(parts: &[Part], rows: &Rows, names: &Names) -> Vec<Track> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
     for part in parts {
         let capture = part.capture;
         for tree in part.trees() {
@@ -22,31 +23,28 @@ pub fn tracks(parts: &[Part], rows: &Rows, names: &mut Names) -> Vec<Track> {
             let mut spans: Vec<_> = enclosing.map(|span| capture.spans[span.index()].name.clone()).collect();
             spans.reverse();
             let key = (&capture.process.name, &capture.threads[tree.thread.index()].name, spans);
-            Merger { into: tracks.entry(key).or_default(), rows, names }.add(tree);
+            groups.entry(key).or_default().push(tree);
         }
     }
-    let tracks = tracks.into_iter().filter(|(_, grown)| !grown.tree.nodes.is_empty());
-    tracks
-        .map(|((process, thread, spans), grown)| Track {
-            process: process.clone(),
-            thread: thread.clone(),
-            spans,
-            tree: grown.tree,
-        })
-        .collect()
+    let tracks = groups.into_par_iter().map(|((process, thread, spans), trees)| {
+        let largest = trees.iter().map(|tree| tree.nodes.len() + tree.allocations.len()).max().unwrap_or(0);
+        let mut merger = Merger { into: Growing::with_capacity(largest), rows, names };
+        trees.into_iter().for_each(|tree| merger.add(tree));
+        Track { process: process.clone(), thread: thread.clone(), spans, tree: merger.into.finish() }
+    });
+    tracks.filter(|track| !track.tree.nodes.is_empty()).collect()
 }
 
-struct Merger<'a, 's> {
-    into: &'a mut Growing<Frame, Amounts>,
+struct Merger<'a> {
+    into: Growing<Frame, Amounts>,
     rows: &'a Rows,
-    names: &'a mut Names<'s>,
+    names: &'a Names<'a>,
 }
 
-impl Merger<'_, '_> {
+impl Merger<'_> {
     fn add(&mut self, tree: &capture::Tree) {
-        self.into.reserve(tree.nodes.len() + tree.allocations.len());
         // For each node, the end of its path of shown frames.
-        let mut ends: Vec<Option<NodeId>> = Vec::with_capacity(tree.nodes.len());
+        let mut ends: Vec<Option<Path>> = Vec::with_capacity(tree.nodes.len());
         for node in &tree.nodes {
             let caller = node.parent.and_then(|parent| ends[parent.index()]);
             let name = self.names.method(node.method);
@@ -82,13 +80,7 @@ impl Merger<'_, '_> {
     }
 
     /// Returns where the callees go.
-    fn add_calls(
-        &mut self,
-        caller: Option<NodeId>,
-        name: NameId,
-        calls: u64,
-        self_ns: u64,
-    ) -> Option<NodeId> {
+    fn add_calls(&mut self, caller: Option<Path>, name: NameId, calls: u64, self_ns: u64) -> Option<Path> {
         if self.rows.shows(name) {
             let node = self.into.child(caller, Frame::Method(name));
             self.into.node(node).own += &Amounts { calls, self_ns, ..Amounts::default() };

@@ -1,11 +1,12 @@
 //! The figures of each method and each allocation site, and which of them a profile shows.
 
 use std::cmp::Reverse;
+use std::num::Saturating;
 
 use dexlathe_capture as capture;
 use dexlathe_symbols::MethodName;
 
-use super::names::{Names, PlaceId};
+use super::names::{Names, Place, PlaceId};
 use super::selection::{Part, Selection};
 use crate::model::tree::depth_first;
 use crate::{MethodRow, NameId, Series, SiteRow, SiteRowId, Totals};
@@ -22,39 +23,13 @@ pub struct Rows {
 }
 
 impl Rows {
-    pub fn new(parts: &[Part], runs: usize, selection: &Selection, names: &mut Names) -> Self {
-        let mut tally = Tally { runs, methods: Vec::new(), sites: Vec::new(), on_stack: Vec::new() };
-        let mut probes_ns = Series::zeros(runs);
-        for part in parts {
-            for tree in part.trees() {
-                tally.add_calls(tree, part.run, names);
-                tally.add_allocations(tree, part.run, names);
-                for outermost in tree.nodes.iter().filter(|node| node.parent.is_none()) {
-                    probes_ns.add(part.run, outermost.raw_ns.saturating_sub(outermost.total_ns));
-                }
-            }
-        }
-
-        let text = |name: NameId| names.names[name.0 as usize].text.as_str();
-        let selected =
-            |name| selection.methods.is_empty() || selection.methods.selects(MethodName::parse(text(name)));
-        let mut methods: Vec<_> = tally.methods.into_iter().flatten().collect();
-        methods.retain(|row| {
-            (row.calls.sum(), row.total_ns.sum(), row.self_ns.sum()) != (0, 0, 0) && selected(row.name)
-        });
-        methods.sort_by_cached_key(|row| {
-            (
-                Reverse([row.self_ns.median(), row.self_ns.sum(), row.total_ns.sum(), row.calls.sum()]),
-                text(row.name),
-            )
-        });
-        let mut sites: Vec<_> =
-            tally.sites.into_iter().enumerate().filter_map(|(at, row)| Some((at, row?))).collect();
-        sites.retain(|(_, row)| row.count.sum() > 0 && selected(row.method));
-        sites.sort_by_cached_key(|(place, row)| {
-            let weight = Reverse([row.bytes.median(), row.bytes.sum(), row.count.sum()]);
-            (weight, text(row.method), row.line, names.places[*place].type_name)
-        });
+    pub fn new(parts: &[Part], runs: usize, selection: &Selection, names: &Names) -> Self {
+        let filter = &selection.methods;
+        let selected = |name| filter.is_empty() || filter.selects(MethodName::parse(names.text(name)));
+        let ((mut methods, probes_ns), mut sites) =
+            rayon::join(|| methods(parts, runs, names), || sites(parts, runs, names));
+        methods.retain(|row| selected(row.name));
+        sites.retain(|(_, row)| selected(row.method));
 
         let sum = |all: &mut dyn Iterator<Item = &Series>| {
             let mut sum = Series::zeros(runs);
@@ -100,81 +75,109 @@ impl Rows {
     }
 }
 
-struct Tally {
-    runs: usize,
-    /// By name.
-    methods: Vec<Option<MethodRow>>,
-    /// By place.
-    sites: Vec<Option<SiteRow>>,
-    /// By name, how many frames of the path being walked have it.
-    on_stack: Vec<u32>,
+/// The methods that ran, heaviest first, and what their probes cost.
+fn methods(parts: &[Part], runs: usize, names: &Names) -> (Vec<MethodRow>, Series) {
+    let zeros = || Series::zeros(runs);
+    let new_row = |name| MethodRow {
+        name: NameId(name),
+        calls: zeros(),
+        total_ns: zeros(),
+        self_ns: zeros(),
+        untimed_calls: 0,
+    };
+    let mut rows: Vec<_> = (0..names.names.len() as u32).map(new_row).collect();
+    let mut probes_ns = zeros();
+    for part in parts {
+        let mut tallies = vec![Tally::default(); rows.len()];
+        for tree in part.trees() {
+            tally(tree, names, &mut tallies);
+            for outermost in tree.nodes.iter().filter(|node| node.parent.is_none()) {
+                probes_ns.add(part.run, outermost.raw_ns.saturating_sub(outermost.total_ns));
+            }
+        }
+        for (row, tally) in rows.iter_mut().zip(tallies) {
+            row.calls.add(part.run, tally.calls.0);
+            row.total_ns.add(part.run, tally.total_ns.0);
+            row.self_ns.add(part.run, tally.self_ns.0);
+            row.untimed_calls = (tally.untimed_calls + Saturating(row.untimed_calls)).0;
+        }
+    }
+    let weight =
+        |row: &MethodRow| [row.self_ns.median(), row.self_ns.sum(), row.total_ns.sum(), row.calls.sum()];
+    rows.retain(|row| weight(row) != [0; 4]);
+    rows.sort_by_cached_key(|row| (Reverse(weight(row)), names.text(row.name)));
+    (rows, probes_ns)
 }
 
-impl Tally {
-    fn method(&mut self, name: NameId) -> &mut MethodRow {
-        let zeros = || Series::zeros(self.runs);
-        slot(&mut self.methods, name.0).get_or_insert_with(|| MethodRow {
-            name,
-            calls: zeros(),
-            total_ns: zeros(),
-            self_ns: zeros(),
-            untimed_calls: 0,
-        })
-    }
+/// One method's figures in one capture.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    calls: Saturating<u64>,
+    untimed_calls: Saturating<u64>,
+    total_ns: Saturating<u64>,
+    self_ns: Saturating<u64>,
+    /// How many frames of the path being walked have it.
+    open: u32,
+}
 
-    fn add_calls(&mut self, tree: &capture::Tree, run: usize, names: &mut Names) {
-        let mut path: Vec<(u32, NameId)> = Vec::new();
-        for at in depth_first(tree.nodes.len(), |at| tree.nodes[at].parent.map(|parent| parent.0)) {
-            let node = &tree.nodes[at as usize];
-            while let Some((_, left)) = path.pop_if(|(open, _)| node.parent != Some(capture::NodeId(*open))) {
-                self.on_stack[left.0 as usize] -= 1;
-            }
-            let name = names.method(node.method);
-            path.push((at, name));
-            let frames = slot(&mut self.on_stack, name.0);
-            *frames += 1;
-            let is_outermost = *frames == 1;
+fn tally(tree: &capture::Tree, names: &Names, tallies: &mut [Tally]) {
+    let slot = |method| names.method(method).0 as usize;
+    let parents: Vec<_> = tree.nodes.iter().map(|node| node.parent.map(|parent| parent.0)).collect();
+    let gather = |at: u32| (at, parents[at as usize], slot(tree.nodes[at as usize].method));
+    let walk: Vec<_> = depth_first(&parents).into_iter().map(gather).collect();
 
-            let row = self.method(name);
-            row.calls.add(run, node.calls);
-            row.self_ns.add(run, node.self_ns);
-            row.total_ns.add(run, if is_outermost { node.total_ns } else { 0 });
-            row.untimed_calls = row.untimed_calls.saturating_add(node.untimed_calls);
+    // A moment counts towards a method's total only in its outermost frame.
+    let mut is_outermost = vec![false; walk.len()];
+    let mut path: Vec<(u32, usize)> = Vec::new();
+    for (at, parent, method) in walk {
+        while let Some((_, left)) = path.pop_if(|(open, _)| Some(*open) != parent) {
+            tallies[left].open -= 1;
         }
-        path.iter().for_each(|(_, name)| self.on_stack[name.0 as usize] -= 1);
-
-        for flat in &tree.flat {
-            let row = self.method(names.method(flat.method));
-            row.calls.add(run, flat.calls);
-            row.self_ns.add(run, flat.self_ns);
-            row.total_ns.add(run, flat.total_ns);
-        }
+        is_outermost[at as usize] = tallies[method].open == 0;
+        tallies[method].open += 1;
+        path.push((at, method));
     }
+    path.into_iter().for_each(|(_, left)| tallies[left].open -= 1);
 
-    fn add_allocations(&mut self, tree: &capture::Tree, run: usize, names: &mut Names) {
-        for allocation in &tree.allocations {
-            let (id, bytes, is_lower_bound) = names.allocation(allocation);
-            let row = slot(&mut self.sites, id.0).get_or_insert_with(|| {
-                let place = names.places[id.0 as usize];
-                SiteRow {
-                    method: place.method,
-                    line: place.line,
-                    type_name: place.type_name.to_owned(),
-                    count: Series::zeros(self.runs),
-                    bytes: Series::zeros(self.runs),
-                    bytes_are_lower_bound: false,
-                }
-            });
-            row.count.add(run, allocation.count);
-            row.bytes.add(run, bytes);
+    for (node, is_outermost) in tree.nodes.iter().zip(is_outermost) {
+        let tally = &mut tallies[slot(node.method)];
+        tally.calls += node.calls;
+        tally.untimed_calls += node.untimed_calls;
+        tally.total_ns += if is_outermost { node.total_ns } else { 0 };
+        tally.self_ns += node.self_ns;
+    }
+    for flat in &tree.flat {
+        let tally = &mut tallies[slot(flat.method)];
+        tally.calls += flat.calls;
+        tally.total_ns += flat.total_ns;
+        tally.self_ns += flat.self_ns;
+    }
+}
+
+/// The places that allocated, heaviest first, each with its position among the places.
+fn sites(parts: &[Part], runs: usize, names: &Names) -> Vec<(usize, SiteRow)> {
+    let new_row = |place: &Place| SiteRow {
+        method: place.method,
+        line: place.line,
+        type_name: place.type_name.to_owned(),
+        count: Series::zeros(runs),
+        bytes: Series::zeros(runs),
+        bytes_are_lower_bound: false,
+    };
+    let mut rows: Vec<_> = names.places.iter().map(new_row).enumerate().collect();
+    for part in parts {
+        for allocation in part.trees().flat_map(|tree| &tree.allocations) {
+            let (place, bytes, is_lower_bound) = names.allocation(allocation);
+            let (_, row) = &mut rows[place.0 as usize];
+            row.count.add(part.run, allocation.count);
+            row.bytes.add(part.run, bytes);
             row.bytes_are_lower_bound |= is_lower_bound;
         }
     }
-}
-
-fn slot<T: Default>(table: &mut Vec<T>, at: u32) -> &mut T {
-    if table.len() <= at as usize {
-        table.resize_with(at as usize + 1, T::default);
-    }
-    &mut table[at as usize]
+    rows.retain(|(_, row)| row.count.sum() > 0);
+    rows.sort_by_cached_key(|(place, row)| {
+        let weight = [row.bytes.median(), row.bytes.sum(), row.count.sum()];
+        (Reverse(weight), names.text(row.method), row.line, names.places[*place].type_name)
+    });
+    rows
 }

@@ -34,7 +34,7 @@ pub(super) struct Part<'a> {
     pub capture: &'a Capture,
     /// Counted among the runs that have a selected part.
     pub run: usize,
-    pub threads: Vec<bool>,
+    threads: Vec<bool>,
     /// `None` selects all time, in a span or not.
     pub spans: Option<Vec<bool>>,
 }
@@ -42,6 +42,15 @@ pub(super) struct Part<'a> {
 impl Part<'_> {
     pub fn has_span(&self, span: Option<SpanId>) -> bool {
         self.spans.as_ref().is_none_or(|spans| span.is_some_and(|span| spans[span.index()]))
+    }
+
+    pub fn threads(&self) -> impl Iterator<Item = &capture::Thread> {
+        self.capture
+            .threads
+            .iter()
+            .zip(&self.threads)
+            .filter(|(_, selected)| **selected)
+            .map(|(thread, _)| thread)
     }
 
     pub fn trees(&self) -> impl Iterator<Item = &capture::Tree> {

@@ -11,7 +11,7 @@ use super::rows::Rows;
 use super::selection::Part;
 use crate::{Frame, Process, Slice, Thread};
 
-pub fn process(part: &Part, rows: &Rows, names: &mut Names) -> Process {
+pub fn process(part: &Part, rows: &Rows, names: &Names) -> Process {
     let capture::Capture { process, clock, .. } = part.capture;
     let selected =
         part.capture.spans.iter().zip(0..).filter(|&(_, id)| part.has_span(Some(capture::SpanId(id))));
@@ -28,7 +28,7 @@ pub fn process(part: &Part, rows: &Rows, names: &mut Names) -> Process {
 
     // One record of the capture may serve several short-lived threads, so calls are sorted by their own id.
     let mut threads = BTreeMap::<u32, Thread>::new();
-    for (record, _) in part.capture.threads.iter().zip(&part.threads).filter(|(_, selected)| **selected) {
+    for record in part.threads() {
         let new = |tid| Thread { tid, name: record.name.clone(), ..Thread::default() };
         threads.entry(record.tid).or_insert_with(|| new(record.tid)).stack = stack(record, rows, names);
         for (call, unfinished) in calls(part, record, &windows) {
@@ -58,8 +58,8 @@ pub fn process(part: &Part, rows: &Rows, names: &mut Names) -> Process {
     }
 }
 
-fn stack(thread: &capture::Thread, rows: &Rows, names: &mut Names) -> Vec<Frame> {
-    let mut shown = |method| Some(names.method(method)).filter(|&name| rows.shows(name)).map(Frame::Method);
+fn stack(thread: &capture::Thread, rows: &Rows, names: &Names) -> Vec<Frame> {
+    let shown = |method| Some(names.method(method)).filter(|&name| rows.shows(name)).map(Frame::Method);
     let mut stack: Vec<_> = thread.open_frames.iter().filter_map(|frame| shown(frame.method)).collect();
     stack.extend((thread.open_folded_frames > 1).then_some(Frame::Folded));
     stack.extend(thread.open_folded_method.and_then(shown));

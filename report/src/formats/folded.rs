@@ -27,14 +27,16 @@ fn write<'a, F, V, const N: usize>(
 ) -> io::Result<()> {
     // The current path, and its length up to each frame.
     let (mut path, mut lengths) = (Vec::new(), Vec::new());
-    for node in tree.depth_first() {
+    for node in &tree.nodes {
         lengths.truncate(node.depth as usize);
         path.truncate(lengths.last().copied().unwrap_or(0));
         path.extend((node.depth > 0).then_some(b';'));
+        let start = path.len();
+        path.extend_from_slice(label(&node.frame).as_bytes());
         // The format has no way to escape a separator.
-        path.extend(
-            label(&node.frame).bytes().map(|byte| if byte == b';' || byte < b' ' { b'_' } else { byte }),
-        );
+        for byte in &mut path[start..] {
+            *byte = if (*byte == b';') | (*byte < b' ') { b'_' } else { *byte };
+        }
         lengths.push(path.len());
         let values = values(&node.own);
         if values != [0; N] {

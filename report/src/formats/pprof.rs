@@ -126,7 +126,7 @@ struct Writer<'a> {
     profile: &'a Profile,
     tables: Tables,
     strings: HashMap<&'a str, u64>,
-    locations: HashMap<Frame, u64>,
+    locations: HashMap<Frame, u32>,
 }
 
 impl<'a> Writer<'a> {
@@ -136,7 +136,7 @@ impl<'a> Writer<'a> {
         let labels: Vec<_> =
             labels.filter(|(_, text)| !text.is_empty()).map(|(key, text)| self.label(key, text)).collect();
         let (mut sample, mut path, mut encoded) = (Sample::default(), Vec::new(), Vec::new());
-        for node in track.tree.depth_first() {
+        for node in &track.tree.nodes {
             path.truncate(node.depth as usize);
             let location = self.location(node.frame);
             let Amounts { calls, self_ns, objects, bytes } = node.own;
@@ -198,7 +198,7 @@ impl<'a> Writer<'a> {
     /// Any frame but a site also gets a function, with the same id.
     fn location(&mut self, frame: Frame) -> u64 {
         if let Some(&id) = self.locations.get(&frame) {
-            return id;
+            return id.into();
         }
         let profile = self.profile;
         let line = if let Frame::Site(site) = frame {
@@ -217,7 +217,7 @@ impl<'a> Writer<'a> {
         };
         let id = self.tables.locations.len() as u64 + 1;
         self.tables.locations.push(Location { id, mapping: 1, line: Some(line) });
-        self.locations.insert(frame, id);
+        self.locations.insert(frame, id as u32);
         id
     }
 }

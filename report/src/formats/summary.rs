@@ -67,7 +67,9 @@ fn overview(profile: &Profile) -> Vec<String> {
     let mut lines = vec![extent(profile)];
     if profile.totals.methods > 0 {
         let (calls, spent, probes) = (figure(calls, count), figure(self_ns, time), time(probes_ns.median()));
-        lines.push(format!("Time: {spent} in {calls} calls, after taking out {probes} for the probes"));
+        lines.push(format!(
+            "Time: {spent} in {calls} calls, over all threads (the probes' own {probes} is taken out)"
+        ));
     }
     if profile.totals.sites > 0 {
         lines.push(format!("Allocated: {} in {} objects", figure(bytes, size), figure(objects, count)));

@@ -12,7 +12,7 @@ pub use dexlathe_capture::ProbeCost;
 
 pub use self::series::{Series, Spread};
 use self::tree::Growing;
-pub use self::tree::{Node, NodeId, Tree};
+pub use self::tree::{Node, Tree};
 
 /// The selected part of some captures. Times are wall time, less the probes' cost.
 #[derive(Clone, Debug)]
@@ -273,11 +273,16 @@ impl Profile {
         if let [only] = &self.tracks[..] {
             return Cow::Borrowed(&only.tree);
         }
-        let mut merged = Growing::default();
+        let mut merged = Growing::with_capacity(self.path_count());
         for track in &self.tracks {
             merged.absorb(&track.tree, |&frame| frame, |sum: &mut Amounts, own| *sum += own);
         }
-        Cow::Owned(merged.tree)
+        Cow::Owned(merged.finish())
+    }
+
+    /// How many nodes the tracks have in all.
+    pub fn path_count(&self) -> usize {
+        self.tracks.iter().map(|track| track.tree.nodes.len()).sum()
     }
 
     /// The damage and then the notes: all that should be said beside the figures.

@@ -211,10 +211,16 @@ impl<'a> Method<'a> {
     fn frame(&self, stretch: &Stretch, origin: &Origin<'a>, position: Position) -> Frame<'_> {
         let Class { mapping, name: holder, file, .. } = self.class;
         let mut method = origin.method;
-        // R8's inner name for a lambda's class holds a hash that changes from build to build.
-        if method.class.contains("$$InternalSyntheticLambda") && holder.contains("$$ExternalSyntheticLambda")
-        {
-            method.class = holder;
+        // R8's inner name for a class that it made holds a hash, which changes from build to build.
+        let mut is_outline = false;
+        if let Some((_, made)) = method.class.split_once("$$InternalSynthetic") {
+            let (kind, numbering) = made.split_at(made.find('$').unwrap_or(made.len()));
+            is_outline = kind == "Outline";
+            method.class = if kind == "Lambda" && holder.contains("$$ExternalSyntheticLambda") {
+                holder
+            } else {
+                &method.class[..method.class.len() - numbering.len()]
+            };
         }
         let file = if method.class == holder { *file } else { mapping.index().source_file(method.class) };
         let line = if origin.lines.is_some() {
@@ -222,7 +228,8 @@ impl<'a> Method<'a> {
         } else {
             position.line()
         };
-        Frame { method, file, line: line.filter(|&line| line > 0) }
+        // An outline's lines only number its instructions.
+        Frame { method, file, line: line.filter(|&line| line > 0 && !is_outline) }
     }
 }
 

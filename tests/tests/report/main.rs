@@ -4,5 +4,6 @@ mod diff;
 mod figures;
 mod formats;
 mod inputs;
+mod recorded;
 mod scale;
 mod shop;

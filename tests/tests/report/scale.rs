@@ -1,9 +1,11 @@
 //! Large captures. `DEXLATHE_PATHS` sets how many call paths, and `DEXLATHE_KEEP` a folder to leave them in.
 
+use std::collections::{HashMap, HashSet};
 use std::{env, fs};
 
 use dexlathe_capture::{Builder, MethodId, SiteId};
 use dexlathe_symbols::Size;
+use dexlathe_tests::Run;
 use rand::prelude::*;
 
 use crate::shop::*;
@@ -48,12 +50,12 @@ fn paths_add_up_to_the_rows_in_a_large_capture() {
     }
 
     let json = captures.json(&[]);
-    let folded = dexlathe_tests::Run::succeeds(&mut captures.report(&["--format", "folded"]));
-    let (mut own, mut total) = (std::collections::HashMap::new(), std::collections::HashMap::new());
+    let folded = captures.report(&["--format", "folded"]).succeeds();
+    let (mut own, mut total) = (HashMap::new(), HashMap::new());
     for (stack, value) in folded.lines().map(|line| line.rsplit_once(' ').unwrap()) {
         let value: u64 = value.parse().unwrap();
         *own.entry(stack.rsplit(';').next().unwrap()).or_insert(0) += value;
-        for name in stack.split(';').collect::<std::collections::HashSet<_>>() {
+        for name in stack.split(';').collect::<HashSet<_>>() {
             *total.entry(name).or_insert(0) += value;
         }
     }

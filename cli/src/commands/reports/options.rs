@@ -78,9 +78,9 @@ impl Options {
         })
     }
 
-    /// Prints `remarks`, unless the user has just read them in the output.
+    /// Prints `remarks`, unless standard output has just shown them.
     pub fn remark(&self, format: Format, remarks: impl IntoIterator<Item: AsRef<str>>) {
-        if self.output.is_some() || !format.shows_remarks() || !io::stdout().is_terminal() {
+        if self.output.is_some() || !format.shows_remarks() {
             remarks.into_iter().for_each(|remark| eprintln!("note: {}", printable(remark.as_ref())));
         }
     }
