@@ -24,5 +24,7 @@ pub const MANIFEST_DEPTH: usize = 200;
 pub const MANIFEST_STRING_UNITS: usize = 1024;
 /// How much of a split archive's APKs is inflated into memory. The rest goes to temporary files.
 pub const MEMBERS_IN_MEMORY: u64 = 128 * MIB;
-/// How many times smaller than itself an APK may be in a split archive, if it is too large for memory.
-pub const MEMBER_RATIO: u64 = 100;
+/// How many times its compressed size something large may inflate to, unless it is only copied or hashed.
+pub const INFLATION: u64 = 100;
+/// The size from which an entry is held to [`INFLATION`].
+pub const LARGE_ENTRY: u64 = 16 * MIB;

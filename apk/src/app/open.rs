@@ -122,7 +122,7 @@ fn open_split_archive(name: &str, archive: &Archive) -> Result<Vec<Package>> {
     let deflated: u64 =
         members.iter().filter(|entry| !entry.stored).map(|entry| entry.compressed_size()).sum();
     let in_memory = inflated <= limits::MEMBERS_IN_MEMORY;
-    if !in_memory && inflated / limits::MEMBER_RATIO > deflated {
+    if !in_memory && inflated / limits::INFLATION > deflated {
         fail!("{name}: its APKs inflate from {deflated} to {inflated} bytes: is this a ZIP bomb?");
     }
     let open = |entry: &Entry| {

@@ -89,10 +89,13 @@ impl Entry {
         deflate::inflate_into(&self.data, self.size, sink).within(self.name.escape_debug())
     }
 
+    /// Refuses contents that are past `limit`, or far larger than any real file's compressed data gives.
     pub(crate) fn refuse_over(&self, limit: u64) -> Result<()> {
-        if self.size > limit {
-            let (name, size, limit) = (self.name.escape_debug(), self.size, limit >> 20);
-            fail!("{name}: inflates to {size} bytes, past the limit of {limit} MiB: is this a ZIP bomb?");
+        let (name, size, compressed) = (self.name.escape_debug(), self.size, self.compressed_size());
+        if size > limit {
+            fail!("{name}: has {size} bytes, past the limit of {} MiB: is this a ZIP bomb?", limit >> 20);
+        } else if size > limits::LARGE_ENTRY && size / limits::INFLATION > compressed {
+            fail!("{name}: inflates from {compressed} to {size} bytes: is this a ZIP bomb?");
         }
         Ok(())
     }

@@ -106,3 +106,13 @@ fn a_utf8_string_pool_is_edited_too() {
         Some(&*text)
     );
 }
+
+#[test]
+fn a_part_that_gets_its_first_code_says_so() {
+    let (corpus, judges, scratch) = (need!(corpus()), need!(Judges::find()), Scratch::new());
+    let app = App::open(&corpus.join("modules-split-assets.apk")).unwrap();
+    assert!(judges.manifest(app.path()).contains("hasCode(0x0101000c)=false"));
+    let (mut edit, part) = (app.edit(), app.main_part());
+    edit.set_dex(part.id(), vec![part.pack_dex("code")]);
+    assert!(judges.manifest(&scratch.write("out.apk", edit)).contains("hasCode(0x0101000c)=true"));
+}

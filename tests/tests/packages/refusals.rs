@@ -64,7 +64,9 @@ fn zip_bombs() {
         }
         scratch.file("bomb.apk", raw_zip(&entries, b""))
     };
-    check_refused(&with("classes.dex", 3 << 30, 1), &["classes.dex", "ZIP bomb"]);
+    for size in [3 << 30, 200 << 20] {
+        check_refused(&with("classes.dex", size, 1), &["classes.dex", "ZIP bomb"]);
+    }
     check_refused(&with("AndroidManifest.xml", 1 << 30, 1), &["AndroidManifest.xml", "ZIP bomb"]);
     check_refused(&with("assets/a", u32::MAX - 1, 9), &["ZIP bomb"]);
     for understated in [10, 2 << 20] {
