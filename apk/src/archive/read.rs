@@ -6,7 +6,6 @@
 use std::collections::HashMap;
 
 use bytes::Bytes;
-use scroll::Pread;
 
 use super::{DEFLATED, DIRECTORY_HEADER, END_RECORD, Entry, LOCAL_HEADER, STORED};
 use crate::error::{Within, fail};
@@ -29,20 +28,13 @@ pub struct Archive {
     positions: HashMap<String, usize>,
 }
 
-#[derive(Pread)]
+/// What the directory says of an entry's data.
 struct DirectoryHeader {
-    signature: u32,
-    _versions: u32,
     flags: u16,
     method: u16,
-    _time: u32,
     crc32: u32,
     compressed_size: u32,
     size: u32,
-    name_length: u16,
-    extra_length: u16,
-    comment_length: u16,
-    _disk_and_attributes: u64,
     local_offset: u32,
 }
 
@@ -117,16 +109,20 @@ fn locate_directory(bytes: &[u8], end: usize) -> Result<(u64, u64)> {
 }
 
 fn read_entry(bytes: &Bytes, directory: &mut Reader) -> Result<Entry> {
-    let header: DirectoryHeader = directory.read()?;
-    if header.signature != DIRECTORY_HEADER {
+    if directory.u32()? != DIRECTORY_HEADER {
         fail!("the directory is damaged");
     }
-    let name = directory.take(header.name_length)?;
+    let [_made_by, _needed, flags, method, _time, _date] = directory.read::<[u16; 6]>()?;
+    let [crc32, compressed_size, size] = directory.read::<[u32; 3]>()?;
+    let [name_length, extra_length, comment_length, _disk, _kind] = directory.read::<[u16; 5]>()?;
+    let [_attributes, local_offset] = directory.read::<[u32; 2]>()?;
+    let header = DirectoryHeader { flags, method, crc32, compressed_size, size, local_offset };
+    let name = directory.take(name_length)?;
     let Some(name) = str::from_utf8(name).ok().filter(|name| !name.contains('\0')) else {
         fail!("the name \"{}\" has a NUL or is not UTF-8, which Android refuses", name.escape_ascii());
     };
-    let extra = directory.take(header.extra_length)?;
-    directory.take(header.comment_length)?;
+    let extra = directory.take(extra_length)?;
+    directory.take(comment_length)?;
     locate_data(bytes, name, &header, extra).within(name.escape_debug())
 }
 
