@@ -9,3 +9,13 @@ pub const EXPANSION_FACTOR: usize = 4;
 
 /// What any file may expand to, however small it is.
 pub const EXPANSION_ALLOWANCE: usize = 4 << 20;
+
+/// How many register types the verifier keeps for one method: its frame, once for each place where paths meet.
+pub const VERIFIER_STATE: usize = 1 << 24;
+
+/// How many registers the verifier may visit for each instruction of a method.
+pub const VERIFIER_WORK: usize = 1 << 14;
+
+/// How many superclasses, and how many interfaces, the verifier follows from one class. It holds nothing
+/// against a class that has more.
+pub const CLASS_DEPTH: u16 = 256;
