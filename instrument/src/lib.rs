@@ -25,6 +25,7 @@
 
 mod error;
 mod options;
+pub mod patch;
 mod pipeline;
 mod probes;
 mod rewrite;

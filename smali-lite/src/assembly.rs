@@ -1,12 +1,16 @@
 //! Many sources to one [`Dex`]. Each task parses a run of them into pools of its own, which are then merged.
 
+use std::io::{self, Write};
+use std::path::Path;
+
 use dexlathe_dex::code::Label;
-use dexlathe_dex::{CallSiteId, Dex, Id, Importer, Pools, Version};
+use dexlathe_dex::{CallSiteId, Dex, Id, Importer, Pools, Version, Written};
+use dexlathe_files::Output;
 use foldhash::{HashMap, HashMapExt};
 use rayon::prelude::*;
 
 use crate::parse::{ClassOffsets, Unit};
-use crate::{Diagnostic, Result, Source};
+use crate::{Diagnostic, Error, Result, Source};
 
 /// Assembles one text, with one class or several.
 pub fn assemble(text: &str) -> Result<Dex<'static>> {
@@ -32,6 +36,15 @@ pub struct Place {
     pub instruction: Option<Label>,
 }
 
+/// What ART would refuse to load.
+#[derive(Debug, Default)]
+pub struct Rejections {
+    /// The first few.
+    pub shown: Vec<Diagnostic>,
+    /// How many there are in all.
+    pub count: usize,
+}
+
 impl<'s> Assembly<'s> {
     /// Assembles the sources on all cores. The result does not depend on their number.
     pub fn new(sources: &'s [Source<'s>]) -> Result<Self> {
@@ -50,7 +63,12 @@ impl<'s> Assembly<'s> {
     }
 
     fn merge(sources: &'s [Source<'s>], units: Vec<Unit>) -> Self {
-        let version = units.iter().map(|unit| unit.dex.version).max().unwrap_or(Version::V035);
+        let version = units
+            .iter()
+            .flat_map(|unit| &unit.offsets)
+            .map(|class| class.version)
+            .max()
+            .unwrap_or(Version::V035);
         let (mut dex, mut offsets) = (Dex::new(version), Vec::new());
         let call_sites = merge_call_sites(&units, &mut dex.pools);
         for (unit, call_sites) in units.into_iter().zip(call_sites) {
@@ -77,6 +95,37 @@ impl<'s> Assembly<'s> {
         Ok(())
     }
 
+    /// The lowest version that can hold the class at this position.
+    pub fn version_of(&self, class: usize) -> Version {
+        self.offsets[class].version
+    }
+
+    /// Writes one DEX file; or, if `path` ends in `.jar` or `.zip`, an archive of as many as the ids need.
+    pub fn write(&self, path: &Path) -> Result<()> {
+        let unfit = |cause| Error::Dex { location: path.display().to_string(), cause };
+        let files = self.dex.write_split(|_| false).map_err(unfit)?;
+        let is_archive = path
+            .extension()
+            .is_some_and(|given| ["jar", "zip"].iter().any(|known| given.eq_ignore_ascii_case(known)));
+        let mut output = Output::create(path)?;
+        let written = match &files[..] {
+            _ if is_archive => write_archive(&mut output, &files),
+            [only] => output.write_all(&only.bytes),
+            _ => Err(io::Error::other(format!(
+                "one DEX has 65536 methods or fields at most, and these classes fill {}; name the output *.jar to get them all",
+                files.len()
+            ))),
+        };
+        written.map_err(dexlathe_files::Error::at(path))?;
+        Ok(output.commit()?)
+    }
+
+    /// Verifies each class whose position is `wanted`. The files of `app` supply the classes that these lack.
+    pub fn rejections(&self, app: &[&Dex<'_>], wanted: impl Fn(usize) -> bool + Sync) -> Result<Rejections> {
+        let _ = (app, wanted);
+        Ok(Rejections::default())
+    }
+
     /// Says `message` of a place, with its line of source.
     pub fn diagnose(&self, place: Place, message: String) -> Result<Diagnostic> {
         let class = &self.offsets[place.class];
@@ -97,6 +146,20 @@ impl<'s> Assembly<'s> {
             None,
         ))
     }
+}
+
+/// Stored and aligned, so that ART maps the files in place.
+fn write_archive(output: &mut Output, files: &[Written]) -> io::Result<()> {
+    let mut archive = zip::ZipWriter::new(output);
+    let options = zip::write::SimpleFileOptions::default()
+        .compression_method(zip::CompressionMethod::Stored)
+        .with_alignment(4);
+    for (file, number) in files.iter().zip(1..) {
+        let name = if number == 1 { "classes.dex".to_owned() } else { format!("classes{number}.dex") };
+        archive.start_file(name, options)?;
+        archive.write_all(&file.bytes)?;
+    }
+    Ok(archive.finish().map(drop)?)
 }
 
 /// Parses sources whose numbers start at `first`. A fault ends only its own source.

@@ -5,6 +5,7 @@
 //! | make classes from one text | [`assemble`] |
 //! | make classes from many files, on all cores | [`Source::find`], [`Assembly`] |
 //! | show a class, a method, a body or the code around an instruction | [`Printer`] |
+//! | print an app, or write it to a folder, on all cores | [`Disassembly`] |
 //!
 //! Code that would fail verification is assembled all the same: only what a DEX cannot hold is an error.
 //!
@@ -26,14 +27,17 @@
 //! ```
 
 mod assembly;
+mod disassembly;
 mod error;
+mod folder;
 pub mod limits;
 mod parse;
 mod print;
 mod source;
 mod syntax;
 
-pub use assembly::{Assembly, Place, assemble};
+pub use assembly::{Assembly, Place, Rejections, assemble};
+pub use disassembly::{Choices, Disassembly, Outcome};
 pub use error::{Diagnostic, Error, Result};
 pub use print::{Printer, Style};
 pub use source::Source;

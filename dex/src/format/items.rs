@@ -38,6 +38,26 @@ impl Version {
         [b'd', b'e', b'x', b'\n', b'0', b'0' + self.0 / 10, b'0' + self.0 % 10, 0]
     }
 
+    /// The first API level that reads it.
+    pub fn min_api(self) -> u32 {
+        match self {
+            Self::V037 => 24,
+            Self::V038 => 26,
+            Self::V039 => 28,
+            Self::V040 => 30,
+            Self::V041 => 35,
+            _ => 1,
+        }
+    }
+
+    /// The version that compilers write for an app of this `minSdk`.
+    pub fn for_api(level: u32) -> Self {
+        [Self::V039, Self::V038, Self::V037]
+            .into_iter()
+            .find(|version| version.min_api() <= level)
+            .unwrap_or(Self::V035)
+    }
+
     /// The version that `magic` names, if Android knows it.
     pub fn from_magic(magic: [u8; 8]) -> Option<Self> {
         let known = [Self::V035, Self::V037, Self::V038, Self::V039, Self::V040, Self::V041];

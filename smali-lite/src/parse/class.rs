@@ -25,7 +25,8 @@ impl Parser<'_, '_> {
         }
         self.class = self.class_type()?;
         let mut class = Class::new(self.class, access, None);
-        let mut offsets = ClassOffsets { source, header: header as u32, methods: Vec::new() };
+        let mut offsets =
+            ClassOffsets { source, version: Version::V035, header: header as u32, methods: Vec::new() };
         self.class_contents(&mut class, &mut offsets)?;
 
         let pools = &self.unit.dex.pools;
@@ -39,6 +40,7 @@ impl Parser<'_, '_> {
         {
             self.require(Version::V037);
         }
+        offsets.version = std::mem::replace(&mut self.version, Version::V035);
         self.unit.dex.classes.push(class);
         self.unit.offsets.push(offsets);
         Ok(())

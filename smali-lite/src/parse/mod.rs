@@ -26,9 +26,11 @@ pub struct Unit {
     members: HashMap<Box<[u8]>, Reference>,
 }
 
-/// Where a class stands in the text, in bytes.
+/// Where a class stands in the text, in bytes, and what it needs.
 pub struct ClassOffsets {
     pub source: usize,
+    /// The lowest that can hold it.
+    pub version: Version,
     pub header: u32,
     pub methods: Vec<MethodOffsets>,
 }
@@ -55,7 +57,13 @@ impl Unit {
             let at = error.valid_up_to();
             Fault::new(at..at + 1, "this is not UTF-8 text").hint("smali is read as UTF-8: save the file so")
         })?;
-        let mut parser = Parser { text: Scanner::new(text), unit: self, class: TypeId(0), depth: 0 };
+        let mut parser = Parser {
+            text: Scanner::new(text),
+            unit: self,
+            class: TypeId(0),
+            version: Version::V035,
+            depth: 0,
+        };
         loop {
             parser.class(source)?;
             if parser.text.peek().is_none() {
@@ -70,6 +78,8 @@ struct Parser<'t, 'u> {
     unit: &'u mut Unit,
     /// The class being parsed, which a field or method without one belongs to.
     class: TypeId,
+    /// What that class needs so far.
+    version: Version,
     /// How many values the current one is inside.
     depth: usize,
 }
@@ -80,6 +90,6 @@ impl Parser<'_, '_> {
     }
 
     fn require(&mut self, version: Version) {
-        self.unit.dex.version = self.unit.dex.version.max(version);
+        self.version = self.version.max(version);
     }
 }

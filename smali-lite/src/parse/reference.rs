@@ -158,7 +158,7 @@ impl<'t> Parser<'t, '_> {
             let class = self.ty()?;
             self.text.expect("->")?;
             let member = self.name().and_then(|name| self.member_named(class, name))?;
-            if self.text.at == start + token.len() {
+            if self.text.at == start + token.len() && !token.contains(&b'`') {
                 self.unit.members.insert(token.into(), member);
             }
             member

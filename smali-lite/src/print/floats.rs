@@ -32,7 +32,8 @@ pub fn float_comment(bits: i32) -> Option<String> {
         std::f32::consts::PI => "(float)Math.PI",
         std::f32::consts::E => "(float)Math.E",
         _ => {
-            return (!is_resource_id && is_shorter(value.into(), bits.into())).then(|| java_text(value) + "f");
+            return (!is_resource_id && is_shorter(value.into(), bits.into()))
+                .then(|| java_text(value) + "f");
         }
     };
     Some(name.into())

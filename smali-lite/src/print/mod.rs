@@ -17,6 +17,7 @@ use dexlathe_dex::code::{Body, Label};
 use dexlathe_dex::{Class, Dex, Method, MethodId, Pools};
 use dexlathe_symbols::Mapping;
 use foldhash::HashMap;
+pub(crate) use real_names::{identity, with_real_method};
 use text::Text;
 
 /// The choices in which apktool's text differs from baksmali's. The default is baksmali's.
