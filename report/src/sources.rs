@@ -58,6 +58,15 @@ impl Sources {
         Ok(Self { captures, symbols: chosen, damage, notes, files })
     }
 
+    /// Like [`open`](Self::open) for one side of a comparison, where `symbols` may all be the other side's.
+    pub fn open_side(place: &Path, symbols: &[PathBuf]) -> Result<Self, Error> {
+        let places = [place.to_owned()];
+        Self::open(&places, symbols).or_else(|error| match error {
+            Error::OtherBuild { .. } => Self::open(&places, &[]).map_err(|_| error),
+            error => Err(error),
+        })
+    }
+
     /// Every capture and symbol file that was found, none of which an output should replace.
     pub fn files(&self) -> &[PathBuf] {
         &self.files
@@ -115,7 +124,7 @@ fn first_bytes(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 fn symbol_files_beside(capture: &Path) -> Vec<PathBuf> {
-    let folder = capture.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
+    let folder = capture.parent().filter(|folder| !folder.is_empty()).unwrap_or(Path::new("."));
     let mut paths = entries(folder).unwrap_or_default();
     paths.retain(|path| first_bytes(path).is_ok_and(|start| Symbols::recognises(&start)));
     paths

@@ -60,5 +60,9 @@ fn builds_are_compared_by_real_names() {
     let folded = diff(&["--format", "folded", "--metric", "calls", "--include", "Cart", "--include", "Ads"])
         .succeeds();
     assert_eq!(folded, format!("{LOAD} 1 3\nshop.Ads.fetch() 0 1\n"));
+    let elsewhere = tempfile::NamedTempFile::new().unwrap();
+    std::fs::rename(after.file("app.symbols"), &elsewhere).unwrap();
+    diff(&[]).is_refused(&["--symbols"]);
+    assert_eq!(diff(&["--format", "json"]).option("--symbols", elsewhere.path()).json(), json);
     diff(&["--format", "pprof"]).is_refused(&["table, json"]);
 }

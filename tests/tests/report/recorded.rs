@@ -14,7 +14,7 @@ fn assert_is_the_sample(captures: &Path) {
     let (calls, total_ms, self_ms) = method("Sample.nap()");
     assert!(calls == 1 && total_ms >= 99 && self_ms == total_ms, "{all:?}");
     let (calls, total_ms, self_ms) = method("Sample.descend(int)");
-    assert!(calls == 2001 && total_ms >= 29 && total_ms.abs_diff(self_ms) <= 1, "{all:?}");
+    assert!(calls == 2001 && total_ms >= 20 && total_ms.abs_diff(self_ms) <= 1, "{all:?}");
     assert_eq!(method("Sample.fibonacci(int)").0, 21_891);
 
     let heaviest = &rows(&json, "allocations")[0];

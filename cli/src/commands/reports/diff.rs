@@ -25,7 +25,7 @@ impl Diff {
         let format = options.format()?;
         ensure!(format.shows_diffs(), "a diff is written as table, json, markdown or folded");
         let load = |place: PathBuf| {
-            let sources = Sources::open(&[place], &options.symbols)?;
+            let sources = Sources::open_side(&place, &options.symbols)?;
             let profile = Profile::new(&sources, &Selection { top: None, ..options.selection(format)? })?;
             anyhow::Ok((profile, sources.files().to_vec()))
         };
