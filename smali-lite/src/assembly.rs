@@ -27,7 +27,7 @@ pub struct Assembly<'s> {
 
 /// A class of an [`Assembly`], one of its methods, or an instruction of that.
 #[derive(Debug, Clone, Copy)]
-pub struct Place {
+pub(crate) struct Place {
     /// A position among the classes.
     pub class: usize,
     /// A position among the class's methods.
@@ -36,13 +36,10 @@ pub struct Place {
     pub instruction: Option<Label>,
 }
 
-/// What ART would refuse to load.
-#[derive(Debug, Default)]
-pub struct Rejections {
-    /// The first few.
-    pub shown: Vec<Diagnostic>,
-    /// How many there are in all.
-    pub count: usize,
+impl Place {
+    pub fn of_class(class: usize) -> Self {
+        Self { class, method: None, instruction: None }
+    }
 }
 
 impl<'s> Assembly<'s> {
@@ -85,10 +82,9 @@ impl<'s> Assembly<'s> {
         let mut first_of = HashMap::with_capacity(self.dex.classes.len());
         for (position, class) in self.dex.classes.iter().enumerate() {
             let Some(first) = first_of.insert(class.ty, position) else { continue };
-            let place = |class| Place { class, method: None, instruction: None };
-            let Diagnostic { source, line, .. } = self.diagnose(place(first), String::new())?;
+            let Diagnostic { source, line, .. } = self.diagnose(Place::of_class(first), String::new())?;
             let message = format!("{} is defined twice", self.dex.pools.descriptor(class.ty));
-            let mut twin = self.diagnose(place(position), message)?;
+            let mut twin = self.diagnose(Place::of_class(position), message)?;
             twin.hint = Some(format!("the other is at {source}:{line}"));
             return Err(vec![twin].into());
         }
@@ -120,14 +116,8 @@ impl<'s> Assembly<'s> {
         Ok(output.commit()?)
     }
 
-    /// Verifies each class whose position is `wanted`. The files of `app` supply the classes that these lack.
-    pub fn rejections(&self, app: &[&Dex<'_>], wanted: impl Fn(usize) -> bool + Sync) -> Result<Rejections> {
-        let _ = (app, wanted);
-        Ok(Rejections::default())
-    }
-
     /// Says `message` of a place, with its line of source.
-    pub fn diagnose(&self, place: Place, message: String) -> Result<Diagnostic> {
+    pub(crate) fn diagnose(&self, place: Place, message: String) -> Result<Diagnostic> {
         let class = &self.offsets[place.class];
         let offset = place.method.map_or(class.header, |method| {
             let method = &class.methods[method];

@@ -33,11 +33,13 @@ mod folder;
 pub mod limits;
 mod parse;
 mod print;
+mod rejections;
 mod source;
 mod syntax;
 
-pub use assembly::{Assembly, Place, Rejections, assemble};
+pub use assembly::{Assembly, assemble};
 pub use disassembly::{Choices, Disassembly, Outcome};
 pub use error::{Diagnostic, Error, Result};
 pub use print::{Printer, Style};
+pub use rejections::Rejections;
 pub use source::Source;

@@ -75,6 +75,9 @@ pub const VISIBILITIES: [&str; 3] = ["build", "runtime", "system"];
 /// What stands in place of code that could not be decoded. The parser refuses it, so that none is lost.
 pub const UNDECODABLE: &str = ".undecodable";
 
+/// What marks a class of which only some methods are shown. The parser refuses it too.
+pub const EXCERPT: &str = ".excerpt";
+
 /// Whether a byte of UTF-8 can be part of a name without backquotes.
 #[inline]
 pub fn is_name_byte(byte: u8) -> bool {

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use super::literal::integral;
 use super::value::AnnotationSet;
 use super::{ClassOffsets, Parsed, Parser};
-use crate::syntax::{Holder, flag_named, flag_names};
+use crate::syntax::{EXCERPT, Holder, flag_named, flag_names};
 
 const DIRECTIVES: [&str; 7] =
     [".class", ".super", ".source", ".implements", ".annotation", ".field", ".method"];
@@ -68,6 +68,12 @@ impl Parser<'_, '_> {
                     let (method, method_offsets) = self.method(start)?;
                     offsets.methods.push(method_offsets);
                     defined.insert(class.methods.push_mut(method).id.into())
+                }
+                EXCERPT => {
+                    let fault = self
+                        .text
+                        .fault(start, "this is only a part of the class, and the rest would be lost");
+                    return Err(fault.hint("disassemble it without --method, or with -o"));
                 }
                 other => {
                     let fault = self.text.unexpected(start, "`.field`, `.method` or another part of a class");

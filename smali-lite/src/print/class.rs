@@ -11,7 +11,7 @@ use foldhash::HashSet;
 
 use super::debug::Entries;
 use super::{Listing, Writer};
-use crate::syntax::{Holder, UNDECODABLE, flag_names};
+use crate::syntax::{EXCERPT, Holder, UNDECODABLE, flag_names};
 
 impl Writer<'_> {
     pub(crate) fn class(&mut self, class: &Class<'_>) {
@@ -41,6 +41,7 @@ impl Writer<'_> {
     /// Writes which class it is, and some of its methods.
     pub(crate) fn excerpt<'m>(&mut self, class: &Class<'_>, methods: impl Iterator<Item = &'m Method<'m>>) {
         self.class_header(class);
+        self.out.put(EXCERPT).end();
         self.section("selected methods", methods, Self::method);
     }
 
