@@ -15,12 +15,13 @@ struct Details {
     offset: Option<usize>,
     /// The class or method.
     owner: Option<String>,
+    is_limit: bool,
 }
 
 impl Error {
     #[cold]
     pub(crate) fn new(message: impl fmt::Display) -> Self {
-        Self(Box::new(Details { message: message.to_string(), offset: None, owner: None }))
+        Self(Box::new(Details { message: message.to_string(), offset: None, owner: None, is_limit: false }))
     }
 
     #[cold]
@@ -35,6 +36,16 @@ impl Error {
     pub(crate) fn within(mut self, owner: impl fmt::Display) -> Self {
         self.0.owner.get_or_insert_with(|| owner.to_string());
         self
+    }
+
+    pub(crate) fn past_limit(mut self) -> Self {
+        self.0.is_limit = true;
+        self
+    }
+
+    /// Whether the file is only past one of our [`limits`](crate::limits), and so may well be valid.
+    pub fn is_limit(&self) -> bool {
+        self.0.is_limit
     }
 
     /// The cause alone, without its place.

@@ -136,6 +136,7 @@ impl Budget {
         Err(Error::new(format_args!(
             "shared items expand the file to over {} times its size, which no compiler's output does",
             limits::EXPANSION_FACTOR
-        )))
+        ))
+        .past_limit())
     }
 }

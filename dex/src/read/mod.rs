@@ -17,3 +17,4 @@ pub use code::{CodeItem, RawInstruction, StoredTries};
 pub(crate) use cursor::{Budget, Cursor};
 pub use debug::{DebugEntry, DebugItem};
 pub use file::DexFile;
+pub(crate) use value::ValueReader;

@@ -42,7 +42,9 @@ impl ValueReader<'_> {
         let widest = match ty {
             ARRAY | ANNOTATION if depth >= limits::VALUE_NESTING => {
                 let limit = limits::VALUE_NESTING;
-                return Err(cursor.error(format_args!("values nest over {limit} deep, which is the limit")));
+                return Err(cursor
+                    .error(format_args!("values nest over {limit} deep, which is the limit"))
+                    .past_limit());
             }
             ARRAY => return self.array(cursor, depth + 1).map(Value::Array),
             ANNOTATION => return Ok(Value::Annotation(Box::new(self.annotation(cursor, depth + 1)?))),
