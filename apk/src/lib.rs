@@ -31,6 +31,7 @@
 //! | `signing` | keys, and the schemes v1 to v4 | `archive`, `manifest` |
 //! | `app` | opening each form as a list of parts | the above |
 //! | `edit` | changing the parts, and writing them | the above |
+//! | [`inspect`], [`verify`] | describing an app, and checking it as Android would | `app` |
 //! | `code` | the DEX files as models, and packing them again with their profiles | the above |
 
 mod app;
@@ -38,10 +39,12 @@ mod archive;
 mod code;
 mod edit;
 mod error;
+pub mod inspect;
 mod limits;
 pub mod manifest;
 mod profile;
 mod signing;
+pub mod verify;
 mod wire;
 
 pub use app::{App, DexFile, Form, Part, PartId, Role};

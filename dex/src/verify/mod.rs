@@ -3,6 +3,12 @@
 //! Build one [`Hierarchy`] from all of an app's files, and give each thread a [`Verifier`]. The framework's
 //! classes are unknown, so a finding is raised only if it holds whatever they look like.
 //!
+//! | to check | use |
+//! |---|---|
+//! | a file's layout, names and flags | [`check_structure`] |
+//! | a class against its supertypes | [`Scope::check_class`] |
+//! | a method's code | [`Verifier::check`], and [`check_stored`] for code that came from a file |
+//!
 //! ```
 //! use dexlathe_dex::code::{Body, Instruction, Operand, Reg};
 //! use dexlathe_dex::verify::{Hierarchy, Severity, Verifier};
@@ -22,8 +28,12 @@
 mod finding;
 mod hierarchy;
 mod method;
+mod stored;
+mod structure;
 mod types;
 
 pub use finding::{Finding, Severity};
 pub use hierarchy::{Hierarchy, Scope};
 pub use method::Verifier;
+pub use structure::check_structure;
+pub use stored::check_stored;

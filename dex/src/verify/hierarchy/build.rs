@@ -67,6 +67,7 @@ impl Hierarchy {
             superclass: None,
             definition: None,
             is_class: false,
+            is_circular: false,
             depth: 0,
             package: hash(&descriptor[..memchr::memrchr(b'/', descriptor).unwrap_or(0)]),
             name: start..self.names.len() as u32,
@@ -139,7 +140,7 @@ impl Hierarchy {
         let mut stack: Vec<ClassId> = (0..self.classes.len() as u32).rev().map(ClassId).collect();
         while let Some(&id) = stack.last() {
             let (index, superclass) = (id.0 as usize, self.class(id).superclass);
-            let mut supertypes = self.interfaces(id).iter().copied().chain(superclass);
+            let supertypes = self.interfaces(id).iter().copied().chain(superclass);
             match states[index] {
                 State::New => {
                     states[index] = State::Open;
@@ -150,8 +151,10 @@ impl Hierarchy {
                     let is_known = |id: ClassId| {
                         states[id.0 as usize] == State::Done && self.class(id).origin != Origin::Unknown
                     };
-                    let loads = depth < limits::CLASS_DEPTH && supertypes.all(is_known);
+                    let loads = depth < limits::CLASS_DEPTH && supertypes.clone().all(is_known);
+                    let is_circular = supertypes.clone().any(|id| states[id.0 as usize] == State::Open);
                     let class = self.class_mut(id);
+                    class.is_circular = is_circular;
                     (class.origin, class.depth) = (if loads { Origin::App } else { Origin::Unknown }, depth);
                     states[index] = State::Done;
                 }

@@ -1,6 +1,7 @@
 //! An app's classes, and what the ids of each of its files resolve to.
 
 mod build;
+mod linkage;
 mod members;
 mod platform;
 mod relations;
@@ -52,6 +53,8 @@ pub(super) struct ClassInfo {
     pub definition: Option<(u32, u32)>,
     /// Whether it is sure not to be an interface.
     is_class: bool,
+    /// Whether it closes a cycle of supertypes.
+    is_circular: bool,
     /// How many superclasses are known.
     depth: u16,
     /// A hash of its package's name.
