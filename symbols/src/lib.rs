@@ -38,6 +38,6 @@ mod retrace;
 pub use error::Error;
 pub use file::{Chunk, MethodId, MethodSymbol, Probing, SiteId, SiteSymbol, Size, Symbols, write_symbols};
 pub use mapping::{Class, Mapping, Method, Position};
-pub use names::{Frame, MethodName};
+pub use names::{Frame, MethodName, push_java_type};
 pub use patterns::Filter;
 pub use retrace::{Retraced, retrace};
