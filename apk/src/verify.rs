@@ -90,10 +90,12 @@ impl App {
         }
         let hierarchy = Hierarchy::new(models.iter().map(|(_, dex)| dex));
         for (position, (file, dex)) in models.iter().enumerate() {
-            let check = FileCheck { file, pools: &dex.pools, scope: hierarchy.scope(position, &dex.pools), show };
+            let check =
+                FileCheck { file, pools: &dex.pools, scope: hierarchy.scope(position, &dex.pools), show };
             let classes = dex.classes.par_iter().enumerate();
             let loaded = classes.filter(|(index, class)| check.scope.is_first_definition(*index, class));
-            let faults = loaded.map_init(Verifier::default, |verifier, (_, class)| check.class(verifier, class));
+            let faults =
+                loaded.map_init(Verifier::default, |verifier, (_, class)| check.class(verifier, class));
             for fault in faults.flatten_iter().collect::<Vec<_>>() {
                 if let (Severity::Unchecked, Some(method)) = (fault.severity, &fault.method) {
                     fail!("{file}: {method}: {}", fault.message);
@@ -125,14 +127,16 @@ fn alignment(part: &Part) -> impl Iterator<Item = Fault> {
     })
 }
 
-/// The models in a file, or why ART refuses it.
+/// The models in a file, or why ART refuses it. One that is truncated, or no DEX at all, is bad input.
 fn load(file: &crate::DexFile) -> Result<dexlathe_dex::Result<Vec<Dex<'_>>>> {
-    let loaded = DexFile::parse_all(&file.bytes).and_then(|members| {
+    let parsed = DexFile::parse_all(&file.bytes);
+    let has_header = parsed.as_ref().err().is_none_or(|error| error.offset() != Some(0));
+    let loaded = parsed.and_then(|members| {
         check_structure(&members)?;
         members.into_iter().map(DexFile::into_model).collect()
     });
     match loaded {
-        Err(error) if error.is_limit() => Err(error).within(&file.location),
+        Err(error) if error.is_limit() || !has_header => Err(error).within(&file.location),
         loaded => Ok(loaded),
     }
 }
@@ -146,9 +150,12 @@ struct FileCheck<'c> {
 
 impl FileCheck<'_> {
     fn class(&self, verifier: &mut Verifier, class: &Class<'_>) -> Vec<Fault> {
-        let linkage = self.scope.check_class(class).map(|cause| Fault::new(Severity::Rejected, self.file, cause));
+        let linkage =
+            self.scope.check_class(class).map(|cause| Fault::new(Severity::Rejected, self.file, cause));
         let faults = linkage.into_iter().chain(class.methods.iter().filter_map(|m| self.method(verifier, m)));
-        faults.map(|fault| Fault { class: Some(self.pools.descriptor(class.ty).to_string()), ..fault }).collect()
+        faults
+            .map(|fault| Fault { class: Some(self.pools.descriptor(class.ty).to_string()), ..fault })
+            .collect()
     }
 
     fn method(&self, verifier: &mut Verifier, method: &Method<'_>) -> Option<Fault> {

@@ -14,13 +14,18 @@ fn an_app_is_described_as_the_sdk_describes_it() {
 
     let badging = need!(Tool::find("aapt2")).command().args(["dump", "badging"]).arg(&app).succeeds();
     says(&badging, format!("name='{}' versionCode='{}'", text(&summary["package"]), summary["version_code"]));
-    says(&badging, format!("dkVersion:'{}'\ntargetSdkVersion:'{}'", summary["min_sdk"], summary["target_sdk"]));
+    says(
+        &badging,
+        format!("dkVersion:'{}'\ntargetSdkVersion:'{}'", summary["min_sdk"], summary["target_sdk"]),
+    );
     summary["abis"].as_array().unwrap().iter().for_each(|abi| says(&badging, format!("'{}'", text(abi))));
 
-    let signers = need!(Tool::find("apksigner")).command().args(["verify", "--print-certs"]).arg(&app).succeeds();
+    let signers =
+        need!(Tool::find("apksigner")).command().args(["verify", "--print-certs"]).arg(&app).succeeds();
     says(&signers, format!("SHA-256 digest: {}", text(&summary["signers"][0]["sha256"])));
 
-    let (dex, header) = (&summary["dex"][0], need!(Tool::find("dexdump")).command().arg("-f").arg(&app).succeeds());
+    let (dex, header) =
+        (&summary["dex"][0], need!(Tool::find("dexdump")).command().arg("-f").arg(&app).succeeds());
     says(&header, format!("checksum            : {}\n", text(&dex["checksum"])));
     says(&header, format!("method_ids_size     : {}\n", dex["ids"][4]["count"]));
     says(&header, format!("class_defs_size     : {}\n", dex["classes"]));
@@ -33,7 +38,8 @@ fn an_app_is_described_as_the_sdk_describes_it() {
 #[test]
 fn a_class_is_declared_as_javap_declares_it() {
     let folder = tempfile::tempdir().unwrap();
-    let [source, class, dex] = ["Shape.java", "Shape.class", "shape.dex"].map(|name| folder.path().join(name));
+    let [source, class, dex] =
+        ["Shape.java", "Shape.class", "shape.dex"].map(|name| folder.path().join(name));
     let text = "public abstract class Shape extends Exception implements Runnable {
         static final int[][] GRID = new int[1][];
         private transient volatile long size;
@@ -47,7 +53,8 @@ fn a_class_is_declared_as_javap_declares_it() {
     need!(Tool::art("java2dex")).command().arg(&dex).arg(&source).succeeds();
     let theirs = need!(Tool::find("javap")).command().args(["-p", "-s"]).arg(class).succeeds();
     let ours = dexlathe().args(["inspect", "--class", "Shape"]).arg(&dex).succeeds();
-    let lines = |text: &str| text.lines().filter(|line| !line.is_empty()).map(str::to_owned).collect::<BTreeSet<_>>();
+    let lines =
+        |text: &str| text.lines().filter(|line| !line.is_empty()).map(str::to_owned).collect::<BTreeSet<_>>();
     assert_eq!(lines(&ours), lines(&theirs));
 }
 

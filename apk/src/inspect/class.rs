@@ -67,7 +67,12 @@ fn modifiers(access: Access, particular: &[(Access, &str)]) -> String {
         (Access::STATIC, "static "),
         (Access::FINAL, "final "),
     ];
-    common.iter().chain(particular).filter(|(flag, _)| access.intersects(*flag)).map(|(_, word)| *word).collect()
+    common
+        .iter()
+        .chain(particular)
+        .filter(|(flag, _)| access.intersects(*flag))
+        .map(|(_, word)| *word)
+        .collect()
 }
 
 struct Java<'j>(&'j Pools<'j>);
@@ -96,7 +101,9 @@ impl Java<'_> {
 
     fn signature(&self, annotations: &[AnnotationItem]) -> Option<String> {
         let pieces = self.annotated(annotations, "Ldalvik/annotation/Signature;").iter();
-        let text = |piece: &Value| if let Value::String(id) = piece { self.0.string(*id).to_str() } else { "".into() };
+        let text = |piece: &Value| {
+            if let Value::String(id) = piece { self.0.string(*id).to_str() } else { "".into() }
+        };
         Some(pieces.map(text).collect()).filter(|signature: &String| !signature.is_empty())
     }
 
@@ -123,7 +130,8 @@ impl Java<'_> {
 
     fn field(&self, field: &Field) -> MemberOutline {
         let (name, ty) = (self.0.string(self.0[field.id].name).to_string(), self.0[field.id].ty);
-        let modifiers = modifiers(field.access, &[(Access::TRANSIENT, "transient "), (Access::VOLATILE, "volatile ")]);
+        let modifiers =
+            modifiers(field.access, &[(Access::VOLATILE, "volatile "), (Access::TRANSIENT, "transient ")]);
         MemberOutline {
             declaration: format!("{modifiers}{} {name}", self.ty(ty)),
             descriptor: self.0.descriptor(ty).to_string(),
@@ -136,7 +144,8 @@ impl Java<'_> {
         let (id, access) = (self.0[method.id], method.access);
         let (name, proto) = (self.0.string(id.name).to_string(), &self.0[id.proto]);
         let synchronized = Access::SYNCHRONIZED | Access::DECLARED_SYNCHRONIZED;
-        let mut modifiers = modifiers(access, &[(synchronized, "synchronized "), (Access::NATIVE, "native ")]);
+        let mut modifiers =
+            modifiers(access, &[(synchronized, "synchronized "), (Access::NATIVE, "native ")]);
         if class.access.contains(Access::INTERFACE) && method.code.is_some() && !method.is_direct(self.0) {
             modifiers += "default ";
         }

@@ -106,11 +106,23 @@ fn compiler(marker: &str) -> Option<String> {
 impl fmt::Display for DexSummary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.file)?;
-        row(f, "  format", format_args!("DEX {}, {} bytes, {} classes", self.version, self.size, self.classes))?;
-        row(f, "  checksum", format_args!("{}{}", self.checksum, if self.checksum_valid { "" } else { " (wrong)" }))?;
+        row(
+            f,
+            "  format",
+            format_args!("DEX {}, {} bytes, {} classes", self.version, self.size, self.classes),
+        )?;
+        row(
+            f,
+            "  checksum",
+            format_args!("{}{}", self.checksum, if self.checksum_valid { "" } else { " (wrong)" }),
+        )?;
         row(f, "  SHA-1", &self.signature)?;
         let unmarked = "no marker: dx, smali or another tool than D8 and R8";
-        row(f, "  compiler", if self.compilers.is_empty() { unmarked.into() } else { self.compilers.join("; ") })?;
+        row(
+            f,
+            "  compiler",
+            if self.compilers.is_empty() { unmarked.into() } else { self.compilers.join("; ") },
+        )?;
         writeln!(f, "\n  {:<28}{:>10}{:>10}{:>10}", "ids", "count", "limit", "free")?;
         for IdCount { kind, count, limit } in &self.ids {
             write!(f, "  {kind:<28}{count:>10}")?;

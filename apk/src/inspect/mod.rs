@@ -74,7 +74,9 @@ impl App {
         Ok(AppSummary {
             manifest,
             schemes: signatures.schemes.iter().map(ToString::to_string).collect(),
-            signers: signers.map(|signer| Signer { subject: signer.subject, sha256: signer.sha256 }).collect(),
+            signers: signers
+                .map(|signer| Signer { subject: signer.subject, sha256: signer.sha256 })
+                .collect(),
             abis: self.abis().into_iter().map(str::to_owned).collect(),
             parts: self.parts().iter().map(|part| part.name().to_owned()).collect(),
             dex: self.read_each_dex(|file, dex| Ok(vec![DexSummary::of(file, dex)]))?,
@@ -103,7 +105,9 @@ fn row(f: &mut fmt::Formatter<'_>, name: &str, value: impl fmt::Display) -> fmt:
 
 fn plain(text: &str) -> impl fmt::Display {
     fmt::from_fn(move |f| {
-        text.chars().try_for_each(|c| if c.is_control() { write!(f, "{}", c.escape_default()) } else { write!(f, "{c}") })
+        text.chars().try_for_each(|c| {
+            if c.is_control() { write!(f, "{}", c.escape_default()) } else { write!(f, "{c}") }
+        })
     })
 }
 

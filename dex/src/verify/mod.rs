@@ -35,5 +35,5 @@ mod types;
 pub use finding::{Finding, Severity};
 pub use hierarchy::{Hierarchy, Scope};
 pub use method::Verifier;
-pub use structure::check_structure;
 pub use stored::check_stored;
+pub use structure::check_structure;

@@ -15,7 +15,8 @@ pub fn check_stored(item: &CodeItem<'_>, body: &Body) -> Option<Finding> {
             Some(target) if opcode.format() == Format::F31t => {
                 // A copy of a shared payload stands past the code's end.
                 let pc = body.pcs[target.index()].0;
-                (pc % 2 == 1 && pc < item.header.insns_size).then(|| "the payload is not aligned to 4 bytes".into())
+                (pc % 2 == 1 && pc < item.header.insns_size)
+                    .then(|| "the payload is not aligned to 4 bytes".into())
             }
             Some(target) if target == at && opcode != Opcode::Goto32 => {
                 Some("only goto/32 may branch to itself".into())

@@ -81,6 +81,8 @@ impl Type {
     pub const THROWABLE: Self = Self::class(ClassId::THROWABLE);
     /// `this`, in a constructor that has yet to call another.
     pub const UNINITIALISED_THIS: Self = Self(u32::MAX);
+    /// How many clashes there is room to number.
+    pub const CLASHES: usize = (UNINITIALISED >> CLASH_SHIFT) as usize - 1;
 
     pub const fn class(class: ClassId) -> Self {
         Self(REFERENCE | class.0)
@@ -213,10 +215,9 @@ impl Type {
         Some(Self::array(self.element(), dimensions))
     }
 
-    /// Marks a spoiled type with the number of the clash that explains it, if there is room.
+    /// Marks a spoiled type with the number of the clash that explains it.
     pub fn with_clash(self, clash: usize) -> Self {
-        let mark = u32::try_from(clash + 1).ok().filter(|mark| *mark < UNINITIALISED >> CLASH_SHIFT);
-        Self(self.0 & WRITTEN | mark.unwrap_or(0) << CLASH_SHIFT)
+        Self(self.0 & WRITTEN | (clash as u32 + 1) << CLASH_SHIFT)
     }
 
     /// Of a spoiled type: the clash that explains it.

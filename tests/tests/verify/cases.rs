@@ -75,7 +75,9 @@ fn each_case_gives_its_findings_and_art_agrees() {
 fn a_finding_shows_its_smali_and_only_rejection_fails() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let write = |code: &str| {
-        let text = format!(".class LA;\n.super Ljava/lang/Object;\n.method static f(LA;)V\n.locals 0\n{code}\n.end method");
+        let text = format!(
+            ".class LA;\n.super Ljava/lang/Object;\n.method static f(LA;)V\n.locals 0\n{code}\n.end method"
+        );
         fs::write(&file, assemble(&text).unwrap().write().unwrap()).unwrap();
     };
     write("neg-int p0, p0\nreturn-void");

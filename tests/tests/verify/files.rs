@@ -25,7 +25,8 @@ fn put(bytes: &mut [u8], at: usize, value: u32) {
 
 /// Gives a file, or a member of a container, its Adler-32.
 fn seal(bytes: &mut [u8]) {
-    let sums = |(a, b): (u32, u32), &byte: &u8| ((a + u32::from(byte)) % 65521, (b + a + u32::from(byte)) % 65521);
+    let sums =
+        |(a, b): (u32, u32), &byte: &u8| ((a + u32::from(byte)) % 65521, (b + a + u32::from(byte)) % 65521);
     let (a, b) = bytes[12..].iter().fold((1, 0), sums);
     put(bytes, 8, b << 16 | a);
 }
@@ -38,7 +39,9 @@ fn saved(bytes: &[u8]) -> NamedTempFile {
 
 /// A class `LA;` whose static methods `f0` and so on have these signatures and bodies.
 fn class_with(methods: &[(&str, &str)]) -> Dex<'static> {
-    let method = |(number, (signature, code))| format!(".method static f{number}{signature}\n.registers 2\n{code}\n.end method\n");
+    let method = |(number, (signature, code))| {
+        format!(".method static f{number}{signature}\n.registers 2\n{code}\n.end method\n")
+    };
     let methods: String = methods.iter().copied().enumerate().map(method).collect();
     assemble(&format!(".class LA;\n.super Ljava/lang/Object;\n{methods}")).unwrap()
 }
@@ -82,9 +85,14 @@ fn rules_on_stored_code_hold() {
 
 #[test]
 fn shared_code_is_checked_for_each_method_that_has_it() {
-    let mut bytes = class_with(&[("(I)I", "return p0"), ("(I)I", "return p0"), ("(F)F", "return p0"), ("(F)I", "const/4 p0, 0\nreturn p0")])
-        .write()
-        .unwrap();
+    let mut bytes = class_with(&[
+        ("(I)I", "return p0"),
+        ("(I)I", "return p0"),
+        ("(F)F", "return p0"),
+        ("(F)I", "const/4 p0, 0\nreturn p0"),
+    ])
+    .write()
+    .unwrap();
     let leb = |item: &CodeItem<'_>| [item.offset as u8 | 0x80, (item.offset >> 7) as u8];
     let offsets: Vec<_> = code_items(&bytes).iter().map(leb).collect();
     let class_data = DexFile::parse(&bytes).unwrap().class(0).unwrap().item.class_data_off as usize;
@@ -100,13 +108,18 @@ fn shared_code_is_checked_for_each_method_that_has_it() {
 fn add_member(container: &mut Vec<u8>, class: &str, superclass: &str, flags: u32) {
     let base = container.len() as u32;
     let [strings, types, defs, map, text] = [0x78, 0x80, 0x88, 0xa8, 0xf4].map(|offset| base + offset);
-    let data: Vec<u8> = [class, superclass].iter().flat_map(|name| [&[name.len() as u8], name.as_bytes(), &[0]].concat()).collect();
+    let data: Vec<u8> = [class, superclass]
+        .iter()
+        .flat_map(|name| [&[name.len() as u8], name.as_bytes(), &[0]].concat())
+        .collect();
     let size = (0xf4 + data.len() as u32).next_multiple_of(4);
     container.extend(Version::V041.magic().iter().chain(&[0; 24]));
-    let header = [size, 0x78, 0x1234_5678, 0, 0, map, 2, strings, 2, types, 0, 0, 0, 0, 0, 0, 1, defs, 0, 0, 0, base];
+    let header =
+        [size, 0x78, 0x1234_5678, 0, 0, map, 2, strings, 2, types, 0, 0, 0, 0, 0, 0, 1, defs, 0, 0, 0, base];
     let ids = [text, text + class.len() as u32 + 2, 0, 1, 0, flags, 1, 0, u32::MAX, 0, 0, 0];
     let sections = [6, 0, 1, base, 1, 2, strings, 2, 2, types, 6, 1, defs, 0x1000, 1, map, 0x2002, 2, text];
-    container.extend(header.iter().chain(&ids).chain(&sections).flat_map(|word| word.to_le_bytes()).chain(data));
+    container
+        .extend(header.iter().chain(&ids).chain(&sections).flat_map(|word| word.to_le_bytes()).chain(data));
     container.resize((base + size) as usize, 0);
 }
 
@@ -133,7 +146,13 @@ fn damaged_structure_is_judged_as_art_judges_it() {
     let judge = need!(Tool::art("art-verify"));
     let original = App::open(&fixture("app/demo.apk")).unwrap().main_part().dex_file(0).unwrap().bytes;
     let (mut random, folder) = (StdRng::seed_from_u64(1), tempfile::tempdir().unwrap());
-    let code = DexFile::parse(&original).unwrap().map.iter().find(|item| item.kind == Section::CODE.0).unwrap().offset;
+    let code = DexFile::parse(&original)
+        .unwrap()
+        .map
+        .iter()
+        .find(|item| item.kind == Section::CODE.0)
+        .unwrap()
+        .offset;
     let (mut refused, mut missed) = (0, 0);
     for round in 0..80 {
         let mut bytes = original.to_vec();
@@ -144,14 +163,29 @@ fn damaged_structure_is_judged_as_art_judges_it() {
         let path = folder.path().join("damaged.dex");
         fs::write(&path, &bytes).unwrap();
         let output = judge.command().arg("--no-framework").arg(&path).output().unwrap();
-        let is_refused = String::from_utf8_lossy(&output.stdout).contains("damaged.dex\t") || !matches!(output.status.code(), Some(0 | 1));
+        // Some damage crashes ART.
+        let is_refused = String::from_utf8_lossy(&output.stdout).contains("damaged.dex\t")
+            || !String::from_utf8_lossy(&output.stderr).contains("art-verify: ");
         let ours = DexFile::parse_all(&bytes).and_then(|files| check_structure(&files));
         assert!(is_refused || ours.is_ok(), "byte {at:#x}: {ours:?}");
-        assert_eq!(faults(&path).iter().any(|fault| fault["class"].is_null()), ours.is_err());
-        (refused, missed) = (refused + usize::from(is_refused), missed + usize::from(is_refused && ours.is_ok()));
+        let status = dexlathe().arg("verify").arg(&path).output().unwrap().status.code();
+        assert!(
+            matches!(status, Some(1 | 2)) || status == Some(0) && ours.is_ok(),
+            "byte {at:#x}: {status:?}"
+        );
+        (refused, missed) =
+            (refused + usize::from(is_refused), missed + usize::from(is_refused && ours.is_ok()));
     }
     println!("ART refuses {refused} files, and we miss {missed}");
     assert!(refused > 30 && missed * 20 <= refused);
+}
+
+#[test]
+fn a_wrong_checksum_is_a_finding_and_a_truncated_file_is_bad_input() {
+    let mut bytes = class_with(&[]).write().unwrap();
+    bytes[8] ^= 1;
+    assert!(faults(saved(&bytes).path())[0]["message"].as_str().unwrap().contains("checksum"));
+    dexlathe().arg("verify").arg(saved(&bytes[..0x80]).path()).is_refused(&[".dex", "truncated"]);
 }
 
 #[test]
@@ -176,7 +210,8 @@ fn a_huge_frame_is_checked_until_its_paths_pass_the_limit() {
     for (junctions, is_refused) in [(20, false), (20_000, true)] {
         let mut dex = class_with(&[("()V", "return-void")]);
         let jump = |at| Instruction::new(Opcode::Goto, &[], Operand::Target(Label(at)));
-        let instructions = (1..=junctions).map(jump).chain([Instruction::new(Opcode::ReturnVoid, &[], Operand::None)]);
+        let instructions =
+            (1..=junctions).map(jump).chain([Instruction::new(Opcode::ReturnVoid, &[], Operand::None)]);
         let body = Body { registers: u16::MAX, instructions: instructions.collect(), ..Body::default() };
         dex.classes[0].methods[0].code = Some(body.into());
         let file = saved(&dex.write().unwrap());

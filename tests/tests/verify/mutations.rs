@@ -16,8 +16,10 @@ const APPS: [&str; 5] =
 
 /// Changes, drops or moves one instruction, in a way that the writer can still encode.
 fn mutate(body: &mut Body, random: &mut StdRng) {
-    let is_plain = |instruction: &Instruction| !instruction.is_payload() && instruction.opcode.format() != Format::F31t;
-    let places: Vec<usize> = (0..body.instructions.len()).filter(|&at| is_plain(&body.instructions[at])).collect();
+    let is_plain =
+        |instruction: &Instruction| !instruction.is_payload() && instruction.opcode.format() != Format::F31t;
+    let places: Vec<usize> =
+        (0..body.instructions.len()).filter(|&at| is_plain(&body.instructions[at])).collect();
     let (at, other) = (*places.choose(random).unwrap(), *places.choose(random).unwrap());
     let (frame, instruction) = (body.registers.max(1), &mut body.instructions[at]);
     let (opcode, mut registers) = (instruction.opcode, instruction.registers.iter().collect::<Vec<_>>());
@@ -27,7 +29,8 @@ fn mutate(body: &mut Body, random: &mut StdRng) {
             instruction.registers = Registers::list(&registers);
         }
         (2, _) if opcode.format() != Format::F21h => {
-            let is_alike = |other: &Opcode| (other.format(), other.pool()) == (opcode.format(), opcode.pool());
+            let is_alike =
+                |other: &Opcode| (other.format(), other.pool()) == (opcode.format(), opcode.pool());
             instruction.opcode = Opcode::all().filter(is_alike).choose(random).unwrap();
         }
         (3, Operand::Target(_)) => instruction.operand = Operand::Target(Label(other as u32)),

@@ -9,7 +9,11 @@ use crate::{art, ours, severity};
 
 fn inputs(folder: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    paths.filter(|path| path.extension().is_some_and(|end| ["apk", "dex", "jar"].iter().any(|known| end == *known))).collect()
+    paths
+        .filter(|path| {
+            path.extension().is_some_and(|end| ["apk", "dex", "jar"].iter().any(|known| end == *known))
+        })
+        .collect()
 }
 
 /// ART must hold at least as much against whatever we name. It is slow, so it sees only files with findings.
@@ -28,10 +32,12 @@ fn assert_confirmed(judge: &Tool, path: &Path) -> usize {
 }
 
 #[test]
-fn the_corpus_has_no_finding() {
+fn the_corpus_has_no_finding_that_art_lacks() {
     let judge = need!(Tool::art("art-verify"));
     for path in inputs(&need!(corpus())) {
-        assert_eq!(assert_confirmed(&judge, &path), 0, "{path:?}");
+        // One hand-made file states too small an `outs_size`.
+        let expected = usize::from(path.ends_with("art-invoke-polymorphic.dex"));
+        assert_eq!(assert_confirmed(&judge, &path), expected, "{path:?}");
     }
 }
 
@@ -51,7 +57,7 @@ fn test_programs_have_the_findings_that_art_has() {
 #[test]
 fn alignment_is_judged_as_zipalign_judges_it() {
     let (zipalign, corpus) = (need!(Tool::find("zipalign")), need!(corpus()));
-    for (name, status) in [("apksig-unaligned.apk", 1), ("apksig-v3-only.apk", 0)] {
+    for (name, status) in [("apksig-unaligned.apk", 1), ("apksig-v31.apk", 0)] {
         zipalign.command().args(["-c", "4"]).arg(corpus.join(name)).ends_with(status);
         dexlathe().args(["verify", "--strict"]).arg(corpus.join(name)).ends_with(status);
     }

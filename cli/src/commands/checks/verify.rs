@@ -27,14 +27,16 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Status> {
-        let verdict = App::open(&self.input)?.verify(|pools, body, at| Printer::new(pools).window(body, at, REACH))?;
+        let verdict =
+            App::open(&self.input)?.verify(|pools, body, at| Printer::new(pools).window(body, at, REACH))?;
         let mut faults = verdict.warnings.iter().chain(&verdict.findings);
         // The status stands even if the reader has gone.
         match print(&verdict, self.json, |out| faults.try_for_each(|fault| show(out, fault))) {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => return Err(error.into()),
             _ => {}
         }
-        let [rejected, locks, warnings] = [Severity::Rejected, Severity::Lock, Severity::Soft].map(|of| verdict.count(of));
+        let [rejected, locks, warnings] =
+            [Severity::Rejected, Severity::Lock, Severity::Soft].map(|of| verdict.count(of));
         eprintln!(
             "{} DEX, {} classes, {} methods: {rejected} rejected, {locks} with unbalanced locks, {warnings} warnings",
             verdict.dex_files, verdict.classes, verdict.methods

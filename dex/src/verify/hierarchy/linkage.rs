@@ -35,7 +35,9 @@ impl Scope<'_> {
                 true if is_interface => "an interface",
                 true if known.access.contains(Access::FINAL) => "final",
                 false if !is_interface => "not an interface",
-                _ if known.access.contains(Access::PUBLIC) || hierarchy.same_package(id, supertype) => return None,
+                _ if known.access.contains(Access::PUBLIC) || hierarchy.same_package(id, supertype) => {
+                    return None;
+                }
                 _ => "not public, and in another package",
             };
             let verb = if is_extended { "extends" } else { "implements" };
@@ -55,7 +57,8 @@ impl Scope<'_> {
         let owner = hierarchy.lineage(superclass).find(|&owner| {
             hierarchy.declared(owner, key).is_some_and(|access| {
                 access & (Access::FINAL | Access::STATIC | Access::PRIVATE) == Access::FINAL
-                    && (access.intersects(Access::PUBLIC | Access::PROTECTED) || hierarchy.same_package(id, owner))
+                    && (access.intersects(Access::PUBLIC | Access::PROTECTED)
+                        || hierarchy.same_package(id, owner))
             })
         })?;
         let name = self.pools.string(self.pools[method.id].name);

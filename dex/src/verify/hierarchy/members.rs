@@ -61,9 +61,16 @@ impl Hierarchy {
     }
 
     fn search(&self, named: ClassId, role: Role, key: u64) -> Resolution {
-        let found = |id| self.declared(id, key).map(|access| Resolution::Found(id, access));
-        if let Some(found) = self.lineage(named).find_map(found) {
-            return found;
+        let mut has_interfaces = false;
+        for id in self.lineage(named) {
+            match self.declared(id, key) {
+                // An interface's default method would hide it.
+                Some(access) if has_interfaces && access.contains(Access::PRIVATE) => {
+                    return Resolution::Outside;
+                }
+                Some(access) => return Resolution::Found(id, access),
+                None => has_interfaces |= !self.interfaces(id).is_empty(),
+            }
         }
         let mut waiting: SmallVec<ClassId, 16> = SmallVec::new();
         for id in self.lineage(named) {

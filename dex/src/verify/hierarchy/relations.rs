@@ -63,7 +63,7 @@ impl Hierarchy {
         Type::array(ClassId::OBJECT, object_dimensions(a).min(object_dimensions(b)))
     }
 
-    pub(in crate::verify) fn common_superclass(&self, a: ClassId, b: ClassId) -> ClassId {
+    fn common_superclass(&self, a: ClassId, b: ClassId) -> ClassId {
         let (first, second) = (self.class(a), self.class(b));
         if a == ClassId::OBJECT || b == ClassId::OBJECT {
             return ClassId::OBJECT;

@@ -6,6 +6,7 @@ use super::{Check, Checked};
 use crate::code::{Label, Reg};
 use crate::verify::types::Type;
 use crate::verify::{Finding, Severity};
+use crate::{Format, Opcode};
 
 /// Two paths that met with unlike things in a register.
 #[derive(Debug, Clone, Copy)]
@@ -55,11 +56,16 @@ impl Check<'_> {
         ))
     }
 
-    /// Rejects an object of the wrong class. ART tells that only in the pass that it runs on first use, which
-    /// stops at an instruction that is sure to throw.
+    /// Rejects an object of the wrong class. Except in a return or as a field's holder, ART tells that only in
+    /// the pass that it runs on first use, which stops at an instruction that is sure to throw.
     #[cold]
     pub(super) fn wrong_class(&self, register: Reg, needed: Type) -> Checked {
-        if self.noted.is_some() { Ok(()) } else { self.wrong(register, self.describe(needed)) }
+        let instruction = &self.body.instructions[self.at.index()];
+        let is_holder = instruction.opcode.format() == Format::F22c && instruction.register(1) == register;
+        let may_be_unseen = instruction.opcode != Opcode::ReturnObject
+            && !is_holder
+            && self.noted.as_ref().is_some_and(|noted| noted.at != self.at);
+        if may_be_unseen { Ok(()) } else { self.wrong(register, self.describe(needed)) }
     }
 
     pub(super) fn name(&self, register: Reg) -> String {

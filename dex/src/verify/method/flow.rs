@@ -214,14 +214,15 @@ impl Check<'_> {
         let saved = &mut memory.saved_types[line as usize * registers..][..registers];
         for (old, &new) in saved.iter_mut().zip(&memory.types).filter(|(old, new)| **old != **new) {
             let mut merged = old.merge(new, |a, b| hierarchy.join(a, b));
-            if merged == *old {
-                continue;
-            }
-            if self.traces && merged.is_spoiled() && merged.clash().is_none() {
+            if self.traces
+                && merged.is_spoiled()
+                && merged.clash().is_none()
+                && memory.clashes.len() < Type::CLASHES
+            {
                 merged = merged.with_clash(memory.clashes.len());
                 memory.clashes.push(Clash { at: to, paths: [(junction.first_from, *old), (from, new)] });
             }
-            (*old, changed) = (merged, true);
+            changed |= std::mem::replace(old, merged) != merged;
         }
         memory.pending[to.index() / 64] |= u64::from(changed) << (to.0 % 64);
         let locks = junction.status.locks;

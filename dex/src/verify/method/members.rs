@@ -95,6 +95,13 @@ impl Check<'_> {
             return Ok(());
         }
         let needed = match member.resolution {
+            // A class has its own copy of each abstract method of its interfaces.
+            Resolution::Found(owner, access)
+                if access.contains(Access::ABSTRACT)
+                    && hierarchy.class(owner).access.contains(Access::INTERFACE) =>
+            {
+                named
+            }
             Resolution::Found(owner, _) => Type::class(owner),
             Resolution::Unknown => return Ok(()),
             _ if member.role == Role::Universal => return Ok(()),

@@ -17,7 +17,9 @@ pub(super) fn check(file: &DexFile<'_>) -> Result<()> {
         }
     }
     let rules = Rules { file, budget, positions, is_strict: file.version >= Version::V037 };
-    classes.iter().try_for_each(|class| rules.class(class).map_err(|error| error.within(pools.descriptor(class.ty))))
+    classes
+        .iter()
+        .try_for_each(|class| rules.class(class).map_err(|error| error.within(pools.descriptor(class.ty))))
 }
 
 struct Rules<'r> {
@@ -42,7 +44,8 @@ impl Rules<'_> {
         let supertypes = || interfaces.iter().copied().chain(class.superclass);
         let position = |ty: crate::TypeId| self.positions[ty.index()];
         let (direct, virtuals) = (&members.direct_methods, &members.virtual_methods);
-        let is_direct = |method: &EncodedMethod<'_>| direct.binary_search_by_key(&method.id, |m| m.id).is_ok();
+        let is_direct =
+            |method: &EncodedMethod<'_>| direct.binary_search_by_key(&method.id, |m| m.id).is_ok();
         first_broken(&[
             (
                 supertypes().chain([class.ty]).any(|ty| !pools.descriptor(ty).0.starts_with(b"L")),
@@ -58,12 +61,14 @@ impl Rules<'_> {
         ])?;
         for (fields, is_static) in [(&members.static_fields, true), (&members.instance_fields, false)] {
             for field in fields {
-                self.field(class, field, is_static).map_err(|error| error.within(pools.show_field(field.id)))?;
+                self.field(class, field, is_static)
+                    .map_err(|error| error.within(pools.show_field(field.id)))?;
             }
         }
         for (methods, is_direct) in [(direct, true), (virtuals, false)] {
             for method in methods {
-                self.method(class, method, is_direct).map_err(|error| error.within(pools.show_method(method.id)))?;
+                self.method(class, method, is_direct)
+                    .map_err(|error| error.within(pools.show_method(method.id)))?;
             }
         }
         self.static_values(class, &members.static_fields)
@@ -78,9 +83,18 @@ impl Rules<'_> {
             (self.file.pools[field.id].class != class.ty, "another class lists it as its own"),
             (access.contains(Access::STATIC) != is_static, "its flags do not suit the list that it is in"),
             (!JAVA_FLAGS.contains(access), "it has flags that no field can have"),
-            ((access & VISIBILITY).bits().count_ones() > 1, "it is more than one of public, protected and private"),
-            (in_interface && self.is_strict && !is_constant, "an interface's field must be a public constant"),
-            (!in_interface && access.contains(Access::VOLATILE | Access::FINAL), "it is both volatile and final"),
+            (
+                (access & VISIBILITY).bits().count_ones() > 1,
+                "it is more than one of public, protected and private",
+            ),
+            (
+                in_interface && self.is_strict && !is_constant,
+                "an interface's field must be a public constant",
+            ),
+            (
+                !in_interface && access.contains(Access::VOLATILE | Access::FINAL),
+                "it is both volatile and final",
+            ),
         ])
     }
 
@@ -100,7 +114,10 @@ impl Rules<'_> {
                 !(JAVA_FLAGS | A::CONSTRUCTOR | A::DECLARED_SYNCHRONIZED).contains(access),
                 "it has flags that no method can have",
             ),
-            ((access & VISIBILITY).bits().count_ones() > 1, "it is more than one of public, protected and private"),
+            (
+                (access & VISIBILITY).bits().count_ones() > 1,
+                "it is more than one of public, protected and private",
+            ),
             (access.contains(A::CONSTRUCTOR) && !is_constructor, "only <init> and <clinit> are constructors"),
             (
                 self.is_strict && is_constructor && (access.contains(A::STATIC) != is_clinit || !has_code),
@@ -114,8 +131,14 @@ impl Rules<'_> {
                 in_interface && !access.intersects(A::PUBLIC | A::STATIC | A::PRIVATE),
                 "an interface's method must be public, static or private",
             ),
-            (has_code == access.intersects(A::NATIVE | A::ABSTRACT), "it needs code unless it is abstract or native, and then may have none"),
-            (access.contains(A::ABSTRACT) && access.intersects(not_abstract), "it has flags that no abstract method can have"),
+            (
+                has_code == access.intersects(A::NATIVE | A::ABSTRACT),
+                "it needs code unless it is abstract or native, and then may have none",
+            ),
+            (
+                access.contains(A::ABSTRACT) && access.intersects(not_abstract),
+                "it has flags that no abstract method can have",
+            ),
             (
                 in_interface && !has_code && !access.contains(A::PUBLIC | A::ABSTRACT),
                 "an interface's method without code must be public and abstract",
@@ -135,7 +158,8 @@ impl Rules<'_> {
         if offset == 0 {
             return Ok(());
         }
-        let values = ValueReader { bytes: self.file.bytes, counts: &pools.stored, budget: &self.budget }.array_at(offset)?;
+        let values = ValueReader { bytes: self.file.bytes, counts: &pools.stored, budget: &self.budget }
+            .array_at(offset)?;
         first_broken(&[(values.len() > fields.len(), "it has more initial values than static fields")])?;
         fields.iter().zip(&values).try_for_each(|(field, value)| {
             let default = Value::default_for(pools.descriptor(pools[field.id].ty).0);

@@ -48,8 +48,12 @@ impl Layout<'_> {
                 require(cursor.byte()? <= Visibility::SYSTEM.0, at, "an annotation's visibility is unknown")?;
                 require(is_sorted(&values.annotation(cursor, 0)?), at, UNSORTED)
             }
-            Section::ENCODED_ARRAYS => require(values.array(cursor, 0)?.iter().all(holds_sorted), at, UNSORTED),
-            Section::HIDDENAPI => cursor.clone().read().and_then(|size: u32| skip(cursor, size.max(4) as usize)),
+            Section::ENCODED_ARRAYS => {
+                require(values.array(cursor, 0)?.iter().all(holds_sorted), at, UNSORTED)
+            }
+            Section::HIDDENAPI => {
+                cursor.clone().read().and_then(|size: u32| skip(cursor, size.max(4) as usize))
+            }
             // Field ids, method ids and method handles.
             _ => skip(cursor, 8),
         }

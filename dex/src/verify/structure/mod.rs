@@ -15,7 +15,8 @@ pub fn check_structure(files: &[DexFile<'_>]) -> Result<()> {
     files.iter().try_for_each(|file| {
         file.check_checksum()?;
         let layout = || Layout { file, budget: &budget, starts: Vec::new(), pointers: Vec::new() }.check();
-        let (layout, contents) = rayon::join(layout, || names::check(file).and_then(|()| classes::check(file)));
+        let (layout, contents) =
+            rayon::join(layout, || names::check(file).and_then(|()| classes::check(file)));
         layout.and(contents)
     })
 }
@@ -114,7 +115,11 @@ impl Layout<'_> {
         self.starts.push((section, starts));
         let data = header.data.offset as usize..header.data.offset as usize + header.data.size as usize;
         let is_placed = section.0 <= Section::MAP_LIST.0 || data.start <= start && cursor.offset <= data.end;
-        require(is_placed || self.is_container(), at, format_args!("the {name}s lie outside the data section"))?;
+        require(
+            is_placed || self.is_container(),
+            at,
+            format_args!("the {name}s lie outside the data section"),
+        )?;
         Ok(cursor.offset)
     }
 }

@@ -23,7 +23,8 @@ pub(super) fn check(file: &DexFile<'_>) -> Result<()> {
     for proto in &pools.protos.entries {
         let letters = [&proto.returns].into_iter().chain(&proto.parameters).map(|&ty| letter(ty));
         let shorty = pools.string(proto.shorty).0;
-        let matches = letters.map(|letter| if letter == b'[' { b'L' } else { letter }).eq(shorty.iter().copied());
+        let matches =
+            letters.map(|letter| if letter == b'[' { b'L' } else { letter }).eq(shorty.iter().copied());
         require(matches && !shorty[1..].contains(&b'V'), proto.shorty, "a valid shorty for its prototype")?;
     }
     for field in &pools.fields.entries {
@@ -50,7 +51,9 @@ fn is_descriptor(text: &[u8], spaces: bool) -> bool {
         && match &text[dimensions..] {
             b"V" => dimensions == 0,
             [letter] => b"ZBSCIFJD".contains(letter),
-            [b'L', name @ .., b';'] => name.split(|&byte| byte == b'/').all(|part| is_simple_name(part, spaces)),
+            [b'L', name @ .., b';'] => {
+                name.split(|&byte| byte == b'/').all(|part| is_simple_name(part, spaces))
+            }
             _ => false,
         }
 }
@@ -63,6 +66,8 @@ fn is_simple_name(text: &[u8], spaces: bool) -> bool {
     char::decode_utf16(Mutf8(text).units()).all(|character| match character {
         Ok(' ' | '\u{a0}' | '\u{2000}'..='\u{200a}' | '\u{202f}') => spaces,
         Ok('\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{fff0}'..='\u{ffff}') | Err(_) => false,
-        Ok(character) => character > '\u{a0}' || character.is_ascii_alphanumeric() || "$-_".contains(character),
+        Ok(character) => {
+            character > '\u{a0}' || character.is_ascii_alphanumeric() || "$-_".contains(character)
+        }
     })
 }
