@@ -46,7 +46,7 @@ impl<'s> Assembly<'s> {
     /// Assembles the sources on all cores. The result does not depend on their number.
     pub fn new(sources: &'s [Source<'s>]) -> Result<Self> {
         // More runs would even out the cores' work, but each repeats the common names for the merge to find.
-        let run = sources.len().div_ceil(3 * rayon::current_num_threads()).max(1);
+        let run = sources.len().div_ceil(2 * rayon::current_num_threads()).max(1);
         let parsed = sources.par_chunks(run).with_max_len(1).enumerate();
         let parsed: Vec<_> = parsed.map(|(number, sources)| parse_run(sources, number * run)).collect();
         let (units, faults): (Vec<_>, Vec<_>) = parsed.into_iter().collect::<Result<_>>()?;
@@ -99,13 +99,20 @@ impl<'s> Assembly<'s> {
     /// Writes one DEX file; or, if `path` ends in `.jar` or `.zip`, an archive of as many as the ids need.
     pub fn write(&self, path: &Path) -> Result<()> {
         let unfit = |cause| Error::Dex { location: path.display().to_string(), cause };
+        let is_named = |extensions: &[&str]| {
+            path.extension()
+                .is_some_and(|given| extensions.iter().any(|known| given.eq_ignore_ascii_case(known)))
+        };
+        if is_named(&["apk", "aab", "apks", "xapk", "apkm", "smali"]) {
+            let cause = io::Error::other(
+                "the output is a DEX file or a jar, so name it that; to change an app, add --into APP",
+            );
+            return Err(dexlathe_files::Error::at(path)(cause).into());
+        }
         let files = self.dex.write_split(|_| false).map_err(unfit)?;
-        let is_archive = path
-            .extension()
-            .is_some_and(|given| ["jar", "zip"].iter().any(|known| given.eq_ignore_ascii_case(known)));
         let mut output = Output::create(path)?;
         let written = match &files[..] {
-            _ if is_archive => write_archive(&mut output, &files),
+            _ if is_named(&["jar", "zip"]) => write_archive(&mut output, &files),
             [only] => output.write_all(&only.bytes),
             _ => Err(io::Error::other(format!(
                 "one DEX has 65536 methods or fields at most, and these classes fill {}; name the output *.jar to get them all",
@@ -162,6 +169,7 @@ fn parse_run(sources: &[Source<'_>], first: usize) -> Result<(Unit, Vec<Diagnost
             faults.push(Diagnostic::new(source.name(), &text, fault.span, fault.message, fault.hint));
         }
     }
+    unit.members = HashMap::new();
     Ok((unit, faults))
 }
 

@@ -63,7 +63,8 @@ impl Dex<'_> {
                     return Err(Error::new(format_args!("the class alone is too large for a DEX: {full}"))
                         .within(name));
                 }
-                kept -= step.min(kept / 2);
+                // Classes that fill several files leave in proportion at once.
+                kept -= step.min(kept / 2).max(kept * (full.count - full.kind.capacity()) / full.count);
                 step *= 2;
                 usage = Usage::of(self, &waiting[..kept])?;
             }

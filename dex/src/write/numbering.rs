@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use rayon::prelude::*;
+
 use super::Usage;
 use crate::format::NO_INDEX;
 use crate::{
@@ -40,15 +42,15 @@ impl Numbering {
         n
     }
 
-    fn sort<I: Id>(
+    fn sort<I: Id + Send>(
         &mut self,
         pools: &Pools<'_>,
         usage: &Usage<'_>,
-        compare: impl Fn(&Self, I, I) -> Ordering,
+        compare: impl Fn(&Self, I, I) -> Ordering + Sync,
     ) {
         let mut ids: Vec<I> = usage.ids().collect();
         // The stable sort finds the run that came sorted from the file, and merges the additions into it.
-        ids.sort_by(|&a, &b| compare(self, a, b));
+        ids.par_sort_by(|&a, &b| compare(self, a, b));
         let mut indices = vec![NO_INDEX; pools.counts().of(I::KIND)];
         for (id, index) in ids.iter().zip(0..) {
             indices[id.index()] = index;

@@ -14,6 +14,24 @@ pub(super) struct Usage<'a> {
     pub stored_debug: Vec<(u32, DebugItem<'a>)>,
 }
 
+/// A pool that is too large.
+pub(super) struct Overflow {
+    pub kind: PoolKind,
+    pub count: usize,
+}
+
+impl std::fmt::Display for Overflow {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(
+            f,
+            "it needs {} {} ids, and the limit is {}",
+            self.count,
+            self.kind.name(),
+            self.kind.capacity()
+        )
+    }
+}
+
 impl<'a> Usage<'a> {
     /// `classes` are positions in `dex.classes`.
     pub fn of(dex: &Dex<'a>, classes: &[usize]) -> Result<Self> {
@@ -50,16 +68,12 @@ impl<'a> Usage<'a> {
             .map(|(_, i)| I::new(i))
     }
 
-    /// Describes the first pool with more entries than a file can hold.
-    pub fn overflow(&self) -> Option<String> {
-        PoolKind::ALL.into_iter().filter(|&kind| self.used[kind as usize].len() > kind.capacity()).find_map(
-            |kind| {
-                let count = self.used[kind as usize].iter().filter(|used| used.load(Relaxed)).count();
-                let (name, capacity) = (kind.name(), kind.capacity());
-                (count > capacity)
-                    .then(|| format!("it needs {count} {name} ids, and the limit is {capacity}"))
-            },
-        )
+    /// The first pool with more entries than a file can hold.
+    pub fn overflow(&self) -> Option<Overflow> {
+        let large =
+            PoolKind::ALL.into_iter().filter(|&kind| self.used[kind as usize].len() > kind.capacity());
+        let count = |kind| self.used[kind as usize].iter().filter(|used| used.load(Relaxed)).count();
+        large.map(|kind| Overflow { kind, count: count(kind) }).find(|full| full.count > full.kind.capacity())
     }
 
     #[inline]

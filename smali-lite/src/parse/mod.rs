@@ -23,7 +23,7 @@ pub struct Unit {
     /// For each call site. Every use adds one.
     pub call_site_names: Vec<Vec<u8>>,
     /// Fields and methods by their whole text. Most are named many times.
-    members: HashMap<Box<[u8]>, Reference>,
+    pub members: HashMap<Box<[u8]>, Reference>,
 }
 
 /// Where a class stands in the text, in bytes, and what it needs.

@@ -12,6 +12,9 @@ use super::{Parsed, Parser};
 use crate::limits;
 use crate::syntax::{BOOTSTRAP_KIND, HANDLE_KINDS, is_name_byte, is_space};
 
+/// Bounds the search for the end of a member's text, on a line that has no spaces.
+const LONGEST_REMEMBERED: usize = 1024;
+
 const TYPE_HINT: &str = "types are written `I`, `[B` or `Ljava/lang/String;`";
 
 impl<'t> Parser<'t, '_> {
@@ -150,6 +153,7 @@ impl<'t> Parser<'t, '_> {
     /// Reads a field or a method, whichever `kind` says. Without a class, it is one of the current class.
     pub(super) fn member(&mut self, kind: PoolKind) -> Parsed<Reference> {
         let (start, rest) = (self.text.start(), self.text.rest());
+        let rest = &rest[..rest.len().min(LONGEST_REMEMBERED)];
         let token = &rest[..memchr::memchr3(b'\n', b'\r', b' ', rest).unwrap_or(rest.len())];
         let member = if let Some(&known) = self.unit.members.get(token) {
             self.text.at += token.len();

@@ -66,3 +66,24 @@ fn code_that_art_would_reject_is_shown_at_its_line() {
     assert!(at("out.dex").exists() && !at("fixed.apk").exists());
     into().arg("--no-verify").succeeds();
 }
+
+#[test]
+fn a_full_dex_splits() {
+    let (dalvikvm, folder) = (need!(Tool::art("dalvikvm")), tempfile::tempdir().unwrap());
+    let at = |name: &str| folder.path().join(name);
+    let crowd = |name: &str| {
+        let fields: String = (0..40_000).map(|number| format!(".field static f{number}:I\n")).collect();
+        fs::write(at(name), format!(".class L{name};\n.super Ljava/lang/Object;\n{fields}")).unwrap();
+        at(name)
+    };
+    let (first, second) = (crowd("First"), crowd("Second"));
+    convert("asm", &first, &at("app.dex")).arg(&second).is_refused(&["app.dex", "*.jar"]);
+    convert("asm", &first, &at("app.dex")).succeeds();
+    convert("asm", &second, &at("fixed.jar"))
+        .arg(fixture("smali"))
+        .option("--into", at("app.dex"))
+        .succeeds();
+    assert_eq!(App::open(&at("fixed.jar")).unwrap().main_part().dex_entries().len(), 2);
+    let printed = dalvikvm.command().option("-cp", at("fixed.jar")).arg("Written").succeeds();
+    assert_eq!(printed, fs::read_to_string(fixture("smali/Written.expected")).unwrap());
+}

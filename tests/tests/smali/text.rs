@@ -133,4 +133,5 @@ fn bad_input_is_refused_without_output() {
         assert!(!output.exists());
     }
     convert("asm", &input, &input).is_refused(&["also an input"]);
+    convert("asm", &fixture("smali"), &folder.path().join("app.apk")).is_refused(&["--into"]);
 }
