@@ -68,7 +68,8 @@ impl<'f, 'a> ClassDef<'f, 'a> {
             ty: cursor.id(item.class_idx, counts)?,
             access: Access::from_bits_retain(item.access_flags),
             superclass: cursor.optional_id(item.superclass_idx, counts)?,
-            source_file: cursor.optional_id(item.source_file_idx, counts)?,
+            // ART loads a class whose source file is junk.
+            source_file: cursor.optional_id(item.source_file_idx, counts).unwrap_or(None),
         })
     }
 
