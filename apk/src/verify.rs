@@ -3,7 +3,7 @@
 use dexlathe_dex::code::{Body, Label};
 use dexlathe_dex::read::DexFile;
 pub use dexlathe_dex::verify::Severity;
-use dexlathe_dex::verify::{Hierarchy, Scope, Verifier, check_stored, check_structure};
+use dexlathe_dex::verify::{Hierarchy, Scope, Verifier, check_structure};
 use dexlathe_dex::{Class, Code, Dex, Method, Pools};
 use rayon::prelude::*;
 use serde::{Serialize, Serializer};
@@ -163,8 +163,7 @@ impl FileCheck<'_> {
         let fault = match item.decode(self.pools) {
             Err(error) => Fault::new(Severity::Rejected, self.file, error.message()),
             Ok(body) => {
-                let finding = check_stored(item, &body)
-                    .or_else(|| verifier.check(self.scope, method.id, method.access, &body))?;
+                let finding = verifier.check_stored(self.scope, method, item, &body)?;
                 let exists = finding.at.index() < body.instructions.len();
                 Fault {
                     pc: Some(body.pcs[finding.at.index()].0),

@@ -7,7 +7,7 @@
 //! |---|---|
 //! | a file's layout, names and flags | [`check_structure`] |
 //! | a class against its supertypes | [`Scope::check_class`] |
-//! | a method's code | [`Verifier::check`], and [`check_stored`] for code that came from a file |
+//! | a method's code | [`Verifier::check`], or [`Verifier::check_stored`] for code that came from a file |
 //!
 //! ```
 //! use dexlathe_dex::code::{Body, Instruction, Operand, Reg};
@@ -28,12 +28,10 @@
 mod finding;
 mod hierarchy;
 mod method;
-mod stored;
 mod structure;
 mod types;
 
 pub use finding::{Finding, Severity};
 pub use hierarchy::{Hierarchy, Scope};
 pub use method::Verifier;
-pub use stored::check_stored;
 pub use structure::check_structure;

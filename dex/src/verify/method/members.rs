@@ -64,6 +64,10 @@ impl Check<'_> {
     /// Checks the arguments from `position` on, and sets the result.
     fn pass(&mut self, call: &Instruction, mut position: usize, id: ProtoId) -> Checked {
         let (pools, given, first) = (self.scope.pools, call.registers.len(), position);
+        if given > self.outs.into() {
+            return self
+                .reject(format_args!("the call passes {given} registers, but outs_size is {}", self.outs));
+        }
         for &parameter in &pools[id].parameters {
             let needed = self.scope.ty(parameter);
             let start = position;

@@ -11,6 +11,7 @@ mod locks;
 mod members;
 mod shape;
 mod step;
+mod stored;
 
 use explain::Clash;
 use flow::{Junction, Status};
@@ -47,27 +48,26 @@ impl Verifier {
         access: Access,
         body: &Body,
     ) -> Option<Finding> {
-        let finding = self.run(scope, method, access, body, false)?;
+        self.explain(scope, Subject { method, access, body, outs: u16::MAX })
+    }
+
+    fn explain(&mut self, scope: Scope<'_>, subject: Subject<'_>) -> Option<Finding> {
+        let finding = self.run(scope, subject, false)?;
         if finding.severity != Severity::Rejected {
             return Some(finding);
         }
         // Only now is it worth noting which paths spoil which registers.
-        self.run(scope, method, access, body, true)
+        self.run(scope, subject, true).or(Some(finding))
     }
 
-    fn run(
-        &mut self,
-        scope: Scope<'_>,
-        method: MethodId,
-        access: Access,
-        body: &Body,
-        traces: bool,
-    ) -> Option<Finding> {
+    fn run(&mut self, scope: Scope<'_>, subject: Subject<'_>, traces: bool) -> Option<Finding> {
+        let Subject { method, access, body, outs } = subject;
         let declared = scope.pools[method];
         let mut check = Check {
             memory: std::mem::take(self),
             scope,
             body,
+            outs,
             class: scope.class_of(declared.class),
             returns: scope.ty(scope.pools[declared.proto].returns),
             traces,
@@ -84,6 +84,16 @@ impl Verifier {
     }
 }
 
+/// A method to check.
+#[derive(Clone, Copy)]
+struct Subject<'s> {
+    method: MethodId,
+    access: Access,
+    body: &'s Body,
+    /// The most registers that a call may pass.
+    outs: u16,
+}
+
 /// Fails with a finding that ends the check.
 type Checked<T = ()> = Result<T, Box<Finding>>;
 
@@ -92,6 +102,7 @@ struct Check<'c> {
     memory: Verifier,
     scope: Scope<'c>,
     body: &'c Body,
+    outs: u16,
     class: ClassId,
     returns: Type,
     /// Whether merges record their clashes.
