@@ -24,7 +24,7 @@ pub(in crate::verify) struct Member {
 pub(in crate::verify) enum Role {
     Constructor,
     ClassInitialiser,
-    /// Perhaps a method of `Object`.
+    /// Perhaps a method of `Object`, or a default method.
     Universal,
     Ordinary,
 }
@@ -107,7 +107,7 @@ impl Scope<'_> {
             let role = match self.pools.string(self.pools[id].name).0 {
                 b"<init>" => Role::Constructor,
                 b"<clinit>" => Role::ClassInitialiser,
-                name if platform::is_object_method(name) => Role::Universal,
+                name if platform::is_universal(name) => Role::Universal,
                 _ => Role::Ordinary,
             };
             self.hierarchy.resolve(self.class_of(self.pools[id].class), role, || self.method_key(id))

@@ -23,11 +23,17 @@ pub(super) fn may_define(descriptor: &[u8]) -> bool {
     PACKAGES.iter().any(holds) && !LIBRARIES.iter().any(holds)
 }
 
-/// Whether `java.lang.Object` has a method of this name.
-pub(super) fn is_object_method(name: &[u8]) -> bool {
-    ["clone", "equals", "finalize", "getClass", "hashCode", "notify", "notifyAll", "toString", "wait"]
-        .iter()
-        .any(|known| known.as_bytes() == name)
+/// Whether a method of this name may be `Object`'s, or a default method of a core interface. ART lets
+/// either be called on any object.
+pub(super) fn is_universal(name: &[u8]) -> bool {
+    #[rustfmt::skip]
+    const NAMES: &[&str] = &[
+        "clone", "equals", "finalize", "getClass", "hashCode", "notify", "notifyAll", "toString", "wait",
+        "chars", "codePoints", "compute", "computeIfAbsent", "computeIfPresent", "forEach",
+        "forEachRemaining", "getOrDefault", "merge", "parallelStream", "putIfAbsent", "removeIf",
+        "replaceAll", "sort", "spliterator", "stream",
+    ];
+    NAMES.iter().any(|known| known.as_bytes() == name)
 }
 
 /// Classes under `java/` that stand in the same place in every Android: flags, a superclass, and its
