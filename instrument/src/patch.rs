@@ -93,7 +93,23 @@ impl<'p> Patch<'p> {
     pub fn rejections(&self) -> smali::Result<Rejections> {
         let changed: HashSet<usize> = self.changes.values().flatten().map(|&(class, _)| class).collect();
         let files: Vec<_> = self.files.iter().map(|file| &file.dex).collect();
-        self.assembly.rejections(&files, |class| changed.contains(&class))
+        let mut rejections = self.assembly.rejections(&files, |class| changed.contains(&class))?;
+        for (&file, changes) in &self.changes {
+            // How strictly declarations are checked depends on the version of the file that gets them.
+            let (new, positions) = (&self.assembly.dex, changes.iter().map(|&(class, _)| class));
+            let version = positions
+                .clone()
+                .map(|class| self.assembly.version_of(class))
+                .fold(files[file].version, Ord::max);
+            let classes = positions.map(|class| new.classes[class].clone()).collect();
+            let written = Dex { version, pools: new.pools.clone(), classes }.write_split(|_| false);
+            let written = written.map_err(|cause| smali::Error::Dex {
+                location: self.files[file].file.location.clone(),
+                cause,
+            })?;
+            rejections = rejections.and(self.assembly.file_rejections(&written)?);
+        }
+        Ok(rejections)
     }
 
     /// Writes the app in the form that it came in, aligned and signed. A DEX file becomes a jar, unless

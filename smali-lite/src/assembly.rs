@@ -97,7 +97,7 @@ impl<'s> Assembly<'s> {
     }
 
     /// Writes one DEX file; or, if `path` ends in `.jar` or `.zip`, an archive of as many as the ids need.
-    pub fn write(&self, path: &Path) -> Result<()> {
+    pub fn write(&self, path: &Path) -> Result<Vec<Written>> {
         let unfit = |cause| Error::Dex { location: path.display().to_string(), cause };
         let is_named = |extensions: &[&str]| {
             path.extension()
@@ -120,7 +120,8 @@ impl<'s> Assembly<'s> {
             ))),
         };
         written.map_err(dexlathe_files::Error::at(path))?;
-        Ok(output.commit()?)
+        output.commit()?;
+        Ok(files)
     }
 
     /// Says `message` of a place, with its line of source.

@@ -1,21 +1,29 @@
 //! What ART would refuse in assembled classes, shown at its line of source.
 
-use std::mem::discriminant;
-
-use dexlathe_dex::verify::{Hierarchy, Scope, Severity, Verifier};
-use dexlathe_dex::{Access, Code, Dex, Field, Method, Pools, Value};
+use dexlathe_dex::read::DexFile;
+use dexlathe_dex::verify::{Hierarchy, Scope, Severity, Verifier, check_structure};
+use dexlathe_dex::{Dex, Method, Written};
 use rayon::prelude::*;
 
 use crate::assembly::Place;
 use crate::{Assembly, Diagnostic, Result, limits};
 
 /// What ART would refuse to load.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Rejections {
     /// The first few.
     pub shown: Vec<Diagnostic>,
     /// How many there are in all.
     pub count: usize,
+}
+
+impl Rejections {
+    /// These and `more`.
+    #[must_use]
+    pub fn and(mut self, more: Self) -> Self {
+        self.shown.extend(more.shown);
+        Self { count: self.count + more.count, ..self }
+    }
 }
 
 impl Assembly<'_> {
@@ -26,48 +34,46 @@ impl Assembly<'_> {
         let classes = (0..self.dex.classes.len()).into_par_iter().filter(|&class| wanted(class));
         let faults =
             classes.map_init(Verifier::default, |verifier, class| self.faults(class, verifier, scope));
-        let faults: Vec<_> = faults.flatten_iter().collect();
+        self.locate(faults.flatten_iter().collect())
+    }
+
+    /// For each of `files`, which hold only classes of this assembly, the first declaration for which ART
+    /// would refuse it whole.
+    pub fn file_rejections(&self, files: &[Written]) -> Result<Rejections> {
+        let check =
+            |file: &Written| DexFile::parse_all(&file.bytes).and_then(|file| check_structure(&file)).err();
+        let (pools, classes) = (&self.dex.pools, &self.dex.classes);
+        let faults = files.par_iter().filter_map(check).map(|error| {
+            // An error starts with its class or member, if it has one.
+            let text = error.to_string();
+            let class =
+                classes.iter().position(|class| text.starts_with(&*pools.descriptor(class.ty).to_str()));
+            let is_named = |method: &Method<'_>| text.starts_with(&pools.show_method(method.id).to_string());
+            let method = class.and_then(|class| classes[class].methods.iter().position(is_named));
+            (Place { method, ..Place::of_class(class.unwrap_or(0)) }, format!("the whole DEX: {text}"))
+        });
+        self.locate(faults.collect())
+    }
+
+    fn locate(&self, faults: Vec<(Place, String)>) -> Result<Rejections> {
         let count = faults.len();
-        let shown = faults
-            .into_iter()
-            .take(limits::DIAGNOSTICS)
-            .map(|(place, message)| self.diagnose(place, format!("Android would reject {message}")));
+        let shown = faults.into_iter().take(limits::DIAGNOSTICS);
+        let shown =
+            shown.map(|(place, message)| self.diagnose(place, format!("Android would reject {message}")));
         Ok(Rejections { shown: shown.collect::<Result<_>>()?, count })
     }
 
-    fn faults(&self, class: usize, verifier: &mut Verifier, scope: Scope<'_>) -> Vec<(Place, String)> {
-        let (pools, members) = (&self.dex.pools, &self.dex.classes[class]);
-        let fields = members.fields.iter().filter(|field| !has_fitting_value(field, pools)).map(|field| {
-            (Place::of_class(class), format!("{}: its value is of another type", pools.show_field(field.id)))
+    fn faults(&self, position: usize, verifier: &mut Verifier, scope: Scope<'_>) -> Vec<(Place, String)> {
+        let class = &self.dex.classes[position];
+        let own =
+            scope.check_class(class).map(|cause| (Place::of_class(position), format!("this class: {cause}")));
+        let methods = class.methods.iter().zip(0..).filter_map(|(method, number)| {
+            let body = method.code.as_ref()?.body(&self.dex.pools).ok()?;
+            let finding = verifier.check(scope, method.id, method.access, &body)?;
+            let place = Place { class: position, method: Some(number), instruction: Some(finding.at) };
+            (finding.severity == Severity::Rejected)
+                .then(|| (place, format!("this method: {}", finding.message)))
         });
-        let methods = members.methods.iter().enumerate().filter_map(|(position, method)| {
-            let (instruction, cause) = match (declaration_fault(method), &method.code) {
-                (Some(cause), _) => (None, cause.to_owned()),
-                (None, Some(Code::Edited(body))) => {
-                    let finding = verifier.check(scope, method.id, method.access, body)?;
-                    (finding.severity == Severity::Rejected).then_some((Some(finding.at), finding.message))?
-                }
-                _ => return None,
-            };
-            Some((Place { class, method: Some(position), instruction }, format!("this method: {cause}")))
-        });
-        fields.chain(methods).collect()
-    }
-}
-
-/// `CheckStaticFieldTypes` in ART's dex_file_verifier.cc.
-fn has_fitting_value(field: &Field, pools: &Pools<'_>) -> bool {
-    match (&field.initial, Value::default_for(pools.descriptor(pools[field.id].ty).0)) {
-        (None, _) | (Some(Value::String(_) | Value::Type(_)), Value::Null) => true,
-        (Some(value), default) => discriminant(value) == discriminant(&default),
-    }
-}
-
-/// `CheckMethodAccessFlags` in ART's dex_file_verifier.cc.
-fn declaration_fault(method: &Method<'_>) -> Option<&'static str> {
-    match (method.access.intersects(Access::ABSTRACT | Access::NATIVE), &method.code) {
-        (true, Some(_)) => Some("it has code, so it cannot be abstract or native"),
-        (false, None) => Some("it has no code, so it must be abstract or native"),
-        _ => None,
+        own.into_iter().chain(methods).collect()
     }
 }

@@ -65,6 +65,11 @@ fn code_that_art_would_reject_is_shown_at_its_line() {
     }
     assert!(at("out.dex").exists() && !at("fixed.apk").exists());
     into().arg("--no-verify").succeeds();
+
+    fs::write(source, class_with("return-void").replace("static", "public private static")).unwrap();
+    for run in [convert("asm", source, &at("out.dex")).ends_with(0), into().ends_with(1)] {
+        assert!(String::from_utf8_lossy(&run.stderr).contains("A.smali:3:1"));
+    }
 }
 
 #[test]

@@ -58,10 +58,15 @@ impl Args {
             );
             assembly.dex.version = Version::for_api(api).max(needed);
         }
-        let check = || (!self.no_verify).then(|| assembly.rejections(&[], |_| true)).transpose();
-        let (written, rejections) = rayon::join(|| assembly.write(&self.output), check);
-        written?;
-        rejections?.iter().for_each(|rejections| show("warning", rejections));
+        if self.no_verify {
+            assembly.write(&self.output)?;
+        } else {
+            let (of_files, of_classes) = rayon::join(
+                || assembly.file_rejections(&assembly.write(&self.output)?),
+                || assembly.rejections(&[], |_| true),
+            );
+            show("warning", &of_files?.and(of_classes?));
+        }
         eprintln!("wrote {} to {}", classes(assembly.dex.classes.len()), self.output.display());
         // Freeing every instruction would only delay the exit.
         std::mem::forget(assembly);
