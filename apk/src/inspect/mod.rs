@@ -14,14 +14,14 @@ use serde::Serialize;
 
 use crate::app::in_order;
 use crate::error::Within;
-use crate::{App, Part, Result};
+use crate::{App, Manifest, Part, Result};
 
 /// An app. The facts of its main part stand at the top.
 #[derive(Debug, Serialize)]
 pub struct AppSummary {
     /// What its manifest says, if it has one.
     #[serde(flatten)]
-    pub manifest: Option<ManifestSummary>,
+    pub manifest: Option<Manifest>,
     /// The signature schemes, such as `v2`.
     pub schemes: Vec<String>,
     /// Who signed it. The signatures are read, not verified.
@@ -36,19 +36,6 @@ pub struct AppSummary {
     pub notes: Vec<String>,
 }
 
-/// Facts from a [`Manifest`](crate::Manifest).
-#[derive(Debug, Serialize)]
-#[expect(missing_docs, reason = "named as in `Manifest`")]
-pub struct ManifestSummary {
-    pub package: String,
-    pub version_code: Option<u32>,
-    pub version_name: Option<String>,
-    pub min_sdk: u32,
-    pub target_sdk: u32,
-    pub debuggable: bool,
-    pub profileable: bool,
-}
-
 /// Facts from a [`Certificate`](crate::Certificate).
 #[derive(Debug, Serialize)]
 #[expect(missing_docs, reason = "named as in `Certificate`")]
@@ -61,18 +48,9 @@ impl App {
     /// Describes the app.
     pub fn inspect(&self) -> Result<AppSummary> {
         let (main, signatures) = (self.main_part(), self.main_part().signatures()?);
-        let manifest = main.manifest().map(|manifest| ManifestSummary {
-            package: manifest.package.clone(),
-            version_code: manifest.version_code,
-            version_name: manifest.version_name.clone(),
-            min_sdk: manifest.min_sdk,
-            target_sdk: manifest.target_sdk,
-            debuggable: manifest.debuggable,
-            profileable: manifest.profileable,
-        });
         let signers = signatures.certificates.into_iter();
         Ok(AppSummary {
-            manifest,
+            manifest: main.manifest().cloned(),
             schemes: signatures.schemes.iter().map(ToString::to_string).collect(),
             signers: signers
                 .map(|signer| Signer { subject: signer.subject, sha256: signer.sha256 })

@@ -6,7 +6,7 @@ use super::{Element, attr};
 const PREVIEW_SDK: u32 = 10_000;
 
 /// The facts in a manifest. A value that refers to a resource counts as absent.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
 pub struct Manifest {
     /// The application id.
     pub package: String,

@@ -11,7 +11,7 @@ use std::path::Path;
 use dexlathe_tests::{Tool, dexlathe};
 use serde_json::Value;
 
-/// The gravest verdict on each method, class or file, in our words, with its message.
+/// The gravest verdict on each method, class or file, in our words, with the messages of all.
 type Verdicts = BTreeMap<String, (&'static str, String)>;
 
 /// What `art-verify` says.
@@ -28,7 +28,7 @@ fn art(judge: &Tool, path: &Path) -> Verdicts {
             _ => "soft",
         };
         let subject = columns.next().unwrap_or_default().to_owned();
-        verdicts.entry(subject).or_insert((severity, columns.next().unwrap_or_default().to_owned()));
+        verdicts.entry(subject).or_insert((severity, String::new())).1 += columns.next().unwrap_or_default();
     }
     verdicts
 }

@@ -73,10 +73,12 @@ fn nearly_all_that_art_rejects_is_caught_and_nothing_that_it_accepts() {
             }
             for (method, (ours, message)) in &ours {
                 // ART lets more pass where its framework, that of API 23, lacks a class.
-                let theirs = severity(&theirs, method);
-                if theirs.is_none() || *ours == "rejected" && theirs == Some("lock") {
+                let is_unfounded = theirs.get(method).is_none_or(|(theirs, causes)| {
+                    (*ours, *theirs) == ("rejected", "lock") && !causes.contains("NO_CLASS")
+                });
+                if is_unfounded {
                     invented += 1;
-                    println!("invented: {name} {seed} {method}\t{ours}: {message}");
+                    println!("invented: {name} {seed} {method}\t{ours}: {message}\t{:?}", theirs.get(method));
                 }
             }
         }
