@@ -1,0 +1,79 @@
+//! Measures dexlathe beside its peers, in one run, and prints Markdown tables.
+
+mod commands;
+mod measure;
+mod probes;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::ensure;
+use tempfile::TempDir;
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Suite {
+    /// `instrument` against dexlib2, zipalign and apksigner
+    Instrument,
+    /// `sign` against zipalign and apksigner
+    Sign,
+    /// `disasm` and `asm` against baksmali, dexdump and smali
+    Smali,
+    /// `verify` against ART's verifier
+    Verify,
+    /// A probed call against two clock reads
+    Calls,
+    /// Three programs with probes against the same without
+    Workloads,
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// What to measure; everything by default
+    suites: Vec<Suite>,
+    /// Apps for the commands; by default a small, a medium and a large one of the corpus
+    #[arg(long = "app", value_name = "APK")]
+    apps: Vec<PathBuf>,
+    /// Runs of each command, of which the median counts
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
+    runs: u32,
+    /// An installed host ART
+    #[arg(long, env = "DEXLATHE_ART")]
+    art: PathBuf,
+    /// The folder of real apps
+    #[arg(long, env = "DEXLATHE_CORPUS")]
+    corpus: PathBuf,
+    /// The folder that holds `peers/`
+    #[arg(long, env = "DEXLATHE_SHARED")]
+    shared: PathBuf,
+}
+
+/// Where the commands run. They are shell text, and find everything through variables.
+struct Bench {
+    args: Args,
+    work: TempDir,
+}
+
+fn repository() -> &'static Path {
+    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
+}
+
+pub fn run(mut args: Args) -> anyhow::Result<()> {
+    let build = ["build", "--quiet", "--release", "--package", "dexlathe"];
+    ensure!(Command::new(env!("CARGO")).args(build).current_dir(repository()).status()?.success(), "the build failed");
+    if args.apps.is_empty() {
+        args.apps = ["r8-baksmali.apk", "hackernews.apk", "uiautomator2-server.apk"].map(|app| args.corpus.join(app)).into();
+    }
+    for path in args.apps.iter_mut().chain([&mut args.art, &mut args.corpus, &mut args.shared]) {
+        *path = std::path::absolute(&path)?;
+    }
+    let bench = Bench { args, work: tempfile::tempdir()? };
+    let wanted = |suite: &&Suite| bench.args.suites.is_empty() || bench.args.suites.contains(suite);
+    clap::ValueEnum::value_variants().iter().filter(wanted).try_for_each(|suite| match suite {
+        Suite::Instrument => bench.compare(&commands::INSTRUMENT),
+        Suite::Sign => bench.compare(&commands::SIGN),
+        Suite::Smali => [commands::DISASM, commands::ASM].iter().try_for_each(|job| bench.compare(job)),
+        Suite::Verify => bench.compare(&commands::VERIFY),
+        Suite::Calls => bench.calls(),
+        Suite::Workloads => bench.workloads(),
+    })
+}
