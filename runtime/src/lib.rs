@@ -7,7 +7,8 @@
 //! | method | when |
 //! |---|---|
 //! | `enter(I)I` | on entry, with the method's id; gives a token |
-//! | `exit(I)V` | before each return and before rethrowing, with the token |
+//! | `exit(I)V` | before each return, with the token |
+//! | `thrown(I)V` | when an exception leaves the method, with its id |
 //! | `caught(I)V` | at the start of the app's own handlers, with the token |
 //! | `allocate(I)V` | before `new-instance` and `filled-new-array`, with the site's id |
 //! | `allocateArray(II)V` | before `new-array`, with an [`array_site`] and the length |

@@ -89,6 +89,7 @@ impl Env {
         probe!(c"nativeEnter", c"(I)I", enter(method) -> i32);
         probe!(c"nativeExit", c"(I)V", exit(token) -> ());
         probe!(c"nativeCaught", c"(I)V", caught(token) -> ());
+        probe!(c"nativeThrown", c"(I)V", thrown(method) -> ());
         probe!(c"nativeAllocate", c"(I)I", allocate(site) -> i32);
         probe!(c"nativeAllocateArray", c"(II)I", allocate_array(site, length) -> i32);
         self.register(class, c"open", c"(Ljava/lang/String;JJIZ)Z", open as _)?;

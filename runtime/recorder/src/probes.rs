@@ -33,6 +33,12 @@ pub extern "C" fn caught(token: i32) {
     unwind((token as u32).saturating_add(1));
 }
 
+pub extern "C" fn thrown(method: i32) {
+    if let Some(tree) = tree() {
+        tree.unwind_through(method as u32 & ID_MASK);
+    }
+}
+
 #[inline(never)]
 extern "C" fn unwind(depth: u32) {
     if let Some(tree) = tree() {

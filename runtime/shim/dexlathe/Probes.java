@@ -33,6 +33,11 @@ public final class Probes {
     if (token != UNRECORDED) nativeCaught(token);
   }
 
+  /** Closes the innermost frame of a method that an exception is leaving, and any deeper ones. */
+  public static void thrown(int method) {
+    if (on) nativeThrown(method);
+  }
+
   /** Counts an object whose size is in the symbol file. */
   public static void allocate(int site) {
     if (!on || nativeAllocate(site) < 0) Startup.allocate(site);
@@ -53,6 +58,9 @@ public final class Probes {
 
   @CriticalNative
   static native void nativeCaught(int token);
+
+  @CriticalNative
+  static native void nativeThrown(int method);
 
   @CriticalNative
   static native int nativeAllocate(int site);

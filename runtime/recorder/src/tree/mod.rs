@@ -242,6 +242,15 @@ impl Tree {
         }
     }
 
+    /// Closes the innermost frame of `method`, and any deeper ones.
+    pub fn unwind_through(&mut self, method: u32) {
+        let in_tree = self.path().map(|node| node.link.key);
+        let deeper = self.fold.methods().chain(in_tree).position(|open| open == method);
+        if let Some(deeper) = deeper {
+            self.unwind(self.thread.depth.saturating_sub(deeper as u32 + 1));
+        }
+    }
+
     fn unwind_at(&mut self, depth: u32, now: u64) {
         while self.thread.depth > depth {
             if self.is_folded() { self.close_folded(now) } else { self.close_node(|| now) }
