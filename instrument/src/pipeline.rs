@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use dexlathe_apk::{App, AppDex, Form, PackedCode};
+use dexlathe_dex::verify::Hierarchy;
 use dexlathe_dex::{Dex, Mutf8};
 use dexlathe_files::{Output, refuse_overwriting};
 use dexlathe_runtime::{PROBES_CLASS, Settings};
@@ -102,6 +103,12 @@ impl<'j> Job<'j> {
         options: &Options,
         mut outputs: impl Iterator<Item = &'o Path>,
     ) -> Result<(), Error> {
+        if self.output.file_name().is_none() {
+            return Err(Error::unfit(
+                self.output,
+                "the output needs a name, which its symbol file also takes",
+            ));
+        }
         let inputs: Vec<PathBuf> = app.input_paths().into_iter().chain(options.mapping.clone()).collect();
         outputs.try_for_each(|output| refuse_overwriting(output, &inputs))?;
         if app.form() == Form::Dex
@@ -175,15 +182,18 @@ fn rewrite_all(
     rewriter: &Rewriter<'_>,
 ) -> Result<(Vec<Outcome>, Vec<PackedCode>, NextIds), Error> {
     let models: Vec<&Dex<'_>> = files.iter().map(|file| &file.dex).collect();
-    let surveys = Survey::of(&models, rewriter.options.timing && !rewriter.options.all);
+    let find_small = rewriter.options.timing && !rewriter.options.all;
+    let (surveys, hierarchy) =
+        rayon::join(|| Survey::of(&models, find_small), || Hierarchy::new(models.iter().copied()));
     let mut ids = NextIds::default();
     let starts: Vec<NextIds> = surveys.iter().map(|survey| ids.take(&survey.classes)).collect();
     rewriter.progress.start(ids.method as usize);
 
-    let tasks = files.into_par_iter().zip(surveys).zip(starts).with_max_len(1);
-    let done: Vec<_> = tasks
-        .map(|((mut file, survey), start)| (rewriter.rewrite(&mut file.dex, &survey, start), file.pack()))
-        .collect();
+    let tasks = files.into_par_iter().zip(surveys).zip(starts).enumerate().with_max_len(1);
+    let done = tasks.map(|(position, ((mut file, survey), start))| {
+        (rewriter.rewrite(&mut file.dex, &survey, (&hierarchy, position), start), file.pack())
+    });
+    let done: Vec<_> = done.collect();
     let (outcomes, packed): (Vec<_>, Vec<_>) = done.into_iter().unzip();
     Ok((outcomes.into_iter().flatten().collect(), packed.into_iter().collect::<Result<_, _>>()?, ids))
 }

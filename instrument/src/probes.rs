@@ -18,6 +18,7 @@ const UNWINDS: [&str; 3] =
 pub(crate) struct Probes {
     enter: MethodId,
     exit: MethodId,
+    thrown: MethodId,
     caught: MethodId,
     allocate: MethodId,
     allocate_array: MethodId,
@@ -31,6 +32,7 @@ impl Probes {
         Self {
             enter: probe("enter", &["I"], "I"),
             exit: probe("exit", &["I"], "V"),
+            thrown: probe("thrown", &["I"], "V"),
             caught: probe("caught", &["I"], "V"),
             allocate: probe("allocate", &["I"], "V"),
             allocate_array: probe("allocateArray", &["I", "I"], "V"),
@@ -52,11 +54,14 @@ impl Probes {
             || editor.body().instructions.iter().any(|call| call.reference() == Some(method.into()));
         // Below an entry point there may be no frame of ours to close what an error leaves open.
         let is_last_chance = is_entry_point(pools, method) && !calls_itself();
-        editor.on_entry(Call::new(self.enter, [Argument::Int(id.0.cast_signed())]).storing(token));
+        let with_id = |probe| Call::new(probe, [Argument::Int(id.0.cast_signed())]);
+        editor.on_entry(with_id(self.enter).storing(token));
         editor.on_return(with_token(self.exit));
+        // The handler must read no register. Compiled in the middle of a loop, it would need the token copied at
+        // the throw, and Android 10 on x86 aborts if it has to copy anything for a null array.
         editor.on_throw(
             if is_last_chance { Catch::All } else { Catch::Classes(&self.unwinds) },
-            with_token(self.exit),
+            with_id(self.thrown),
         );
         if !editor.body().tries.is_empty() {
             editor.on_catch(with_token(self.caught));

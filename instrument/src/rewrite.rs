@@ -3,6 +3,7 @@
 use dexlathe_dex::code::{Body, Label};
 use dexlathe_dex::edit::Editor;
 use dexlathe_dex::read::{CodeItem, DebugEntry};
+use dexlathe_dex::verify::{Hierarchy, Scope, Severity, Verifier};
 use dexlathe_dex::{Class, Code, Dex, Method, Pools};
 use dexlathe_symbols as symbols;
 use dexlathe_symbols::{Chunk, Filter, Mapping, MethodSymbol, Position, Probing, SiteSymbol};
@@ -60,14 +61,29 @@ pub(crate) struct Rewriter<'r> {
 }
 
 impl Rewriter<'_> {
-    /// Adds the probes to one file, on all cores.
-    pub fn rewrite(&self, dex: &mut Dex<'_>, survey: &Survey, mut ids: NextIds) -> Vec<Outcome> {
+    /// Adds the probes to one file, on all cores. `hierarchy` comes with the file's position in it.
+    pub fn rewrite(
+        &self,
+        dex: &mut Dex<'_>,
+        survey: &Survey,
+        hierarchy: (&Hierarchy, usize),
+        mut ids: NextIds,
+    ) -> Vec<Outcome> {
         let probes = &Probes::add_to(&mut dex.pools);
+        let scope = hierarchy.0.scope(hierarchy.1, &dex.pools);
         let runs = dex.classes.chunks_mut(CLASSES_PER_TASK).zip(survey.classes.chunks(CLASSES_PER_TASK));
         let runs: Vec<_> = runs.map(|(classes, plans)| (classes, plans, ids.take(plans))).collect();
         let rewrite = |(classes, plans, ids): (&mut [Class<'_>], &[Vec<Plan>], NextIds)| {
-            let mut task =
-                Task { rewriter: self, pools: &dex.pools, probes, survey, ids, outcome: Outcome::default() };
+            let mut task = Task {
+                rewriter: self,
+                pools: &dex.pools,
+                probes,
+                survey,
+                scope,
+                verifier: Verifier::default(),
+                ids,
+                outcome: Outcome::default(),
+            };
             classes.iter_mut().zip(plans).for_each(|(class, plans)| task.class(class, plans));
             self.progress.advance(task.outcome.methods.total);
             task.outcome
@@ -81,6 +97,8 @@ struct Task<'t> {
     pools: &'t Pools<'t>,
     probes: &'t Probes,
     survey: &'t Survey,
+    scope: Scope<'t>,
+    verifier: Verifier,
     ids: NextIds,
     outcome: Outcome,
 }
@@ -140,14 +158,16 @@ impl Task<'_> {
         if plan.sites > 0 {
             self.name_sites(code, original.as_ref().and_then(|body| body.as_ref().ok()), &names);
         }
-        let rewritten = original.map(|body| self.add_probes(method, code, body?, wanted));
+        let rewritten = original.map(|body| {
+            let body = body.and_then(|body| self.add_probes(method, code, body, wanted));
+            body.map_err(|error| error.message().to_owned())
+                .and_then(|body| self.verified(method, code, body))
+        });
 
         let outcome = &mut self.outcome;
         let (probing, count) = match &rewritten {
-            Some(Err(error)) => {
-                outcome
-                    .skipped
-                    .push(Skipped { method: names.name().to_string(), reason: error.message().to_owned() });
+            Some(Err(reason)) => {
+                outcome.skipped.push(Skipped { method: names.name().to_string(), reason: reason.clone() });
                 (Probing::Skipped, &mut outcome.methods.skipped)
             }
             Some(Ok(_)) if wanted.timing => (Probing::Timed, &mut outcome.methods.instrumented),
@@ -203,6 +223,21 @@ impl Task<'_> {
             }
         }
         editor.finish()
+    }
+
+    /// Refuses a new body that ART would think worse of than the original.
+    fn verified(&mut self, method: &Method<'_>, original: &CodeItem<'_>, body: Body) -> Result<Body, String> {
+        let mut check = |body: &Body| self.verifier.check(self.scope, method.id, method.access, body);
+        let Some(after) =
+            check(&body).filter(|finding| matches!(finding.severity, Severity::Lock | Severity::Rejected))
+        else {
+            return Ok(body);
+        };
+        let before = original.decode(self.pools).ok().and_then(|original| check(&original));
+        if before.is_some_and(|before| before.severity >= after.severity) {
+            return Ok(body);
+        }
+        Err(format!("it would no longer verify: {}", after.message))
     }
 }
 

@@ -21,9 +21,13 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let core = App::open(&args.art.join("framework/core.jar"))?;
     let code = core.code()?;
     let files = code.models()?;
-    let table = dexlathe_instrument::platform_sizes_table(&files.iter().map(|file| &file.dex).collect::<Vec<_>>());
+    let table =
+        dexlathe_instrument::platform_sizes_table(&files.iter().map(|file| &file.dex).collect::<Vec<_>>());
     if args.check {
-        ensure!(std::fs::read_to_string(TABLE)? == table, "run `cargo xtask platform-sizes`: the table is stale");
+        ensure!(
+            std::fs::read_to_string(TABLE)? == table,
+            "run `cargo xtask platform-sizes`: the table is stale"
+        );
     } else {
         std::fs::write(TABLE, table)?;
     }

@@ -44,9 +44,12 @@ impl Frame {
         Self::below(editor).map_or_else(|| Self::above(editor), Ok)
     }
 
-    /// How many scratch registers the calls need, at `need` each. A handler needs one more, for the exception.
+    /// How many scratch registers the calls need, at `need` each. A handler may need one more, for the
+    /// exception.
     fn scratch_width(editor: &Editor<'_>, need: impl Fn(&Call) -> usize) -> usize {
-        let in_handler = editor.on_throw.iter().flat_map(|(_, calls)| calls).map(|call| need(call) + 1);
+        let exception = usize::from(!editor.handler_can_reuse_a_local());
+        let in_handler =
+            editor.on_throw.iter().flat_map(|(_, calls)| calls).map(|call| need(call) + exception);
         editor.calls().map(&need).chain(in_handler).max().unwrap_or(0)
     }
 
@@ -114,8 +117,9 @@ impl Frame {
     }
 
     /// Where the added handler keeps the exception. It never returns to the original code, so `v0` is free.
-    pub fn exception(&self) -> Reg {
-        Reg(if self.scratch.end <= BYTE_LIMIT { self.scratch.end - 1 } else { 0 })
+    pub fn exception(&self, editor: &Editor<'_>) -> Reg {
+        let fresh = if editor.handler_can_reuse_a_local() { self.first_local } else { self.scratch.end - 1 };
+        Reg(if fresh < BYTE_LIMIT { fresh } else { 0 })
     }
 
     /// The register that holds an argument already.
@@ -216,6 +220,14 @@ impl Frame {
 }
 
 impl Editor<'_> {
+    fn handler_can_reuse_a_local(&self) -> bool {
+        let uses_local = |call: &Call| {
+            call.result.is_some()
+                || call.arguments.iter().any(|argument| matches!(argument, Argument::Local(_)))
+        };
+        self.local_width > 0 && !self.on_throw.iter().flat_map(|(_, calls)| calls).any(uses_local)
+    }
+
     fn calls(&self) -> impl Iterator<Item = &Call> {
         let on_throw = self.on_throw.iter().flat_map(|(_, calls)| calls);
         let before = self.before.iter().map(|(_, call)| call);

@@ -193,7 +193,7 @@ impl Splicer<'_> {
 
     fn handler(&mut self) -> Result<()> {
         let Some((_, calls)) = &self.editor.on_throw else { return Ok(()) };
-        let exception = [self.frame.exception()];
+        let exception = [self.frame.exception(self.editor)];
         self.out.push(Instruction::new(Opcode::MoveException, &exception, Operand::None));
         self.covered(calls, Cover::None)?;
         self.out.push(Instruction::new(Opcode::Throw, &exception, Operand::None));

@@ -24,9 +24,18 @@ pub const INSTRUMENT: Job = Job {
     name: "instrument",
     prepare: MAKE_KEY,
     ways: &[
-        ("`dexlathe instrument`", "dexlathe instrument in.apk -o out/out.apk --ks key.p12 --ks-pass pass:android"),
-        ("the same with `--all`", "dexlathe instrument in.apk -o out/out.apk --ks key.p12 --ks-pass pass:android --all"),
-        ("dexlib2 round trip, zipalign, apksigner", concat!("\"$PEERS/run\" roundtrip in.apk out; ", peer_signing!())),
+        (
+            "`dexlathe instrument`",
+            "dexlathe instrument in.apk -o out/out.apk --ks key.p12 --ks-pass pass:android",
+        ),
+        (
+            "the same with `--all`",
+            "dexlathe instrument in.apk -o out/out.apk --ks key.p12 --ks-pass pass:android --all",
+        ),
+        (
+            "dexlib2 round trip, zipalign, apksigner",
+            concat!("\"$PEERS/run\" roundtrip in.apk out; ", peer_signing!()),
+        ),
         ("floor: `unzip` and `sha1sum` of the DEX", "unzip -p in.apk '*.dex' | sha1sum"),
     ],
 };
@@ -64,7 +73,10 @@ pub const ASM: Job = Job {
 pub const VERIFY: Job = Job {
     name: "verify",
     prepare: "",
-    ways: &[("`dexlathe verify`", "dexlathe verify in.apk"), ("`art-verify`", "art-verify in.apk >/dev/null")],
+    ways: &[
+        ("`dexlathe verify`", "dexlathe verify in.apk"),
+        ("`art-verify`", "art-verify in.apk >/dev/null"),
+    ],
 };
 
 impl Bench {
@@ -75,7 +87,8 @@ impl Bench {
             self.shell(job.prepare)?;
             let figures = self.time(&job.ways.iter().map(|&(_, script)| script).collect::<Vec<_>>())?;
             for ((label, _), way) in job.ways.iter().zip(&figures) {
-                let (app, ratio) = (app.file_name().unwrap_or_default().display(), way.seconds / figures[0].seconds);
+                let (app, ratio) =
+                    (app.file_name().unwrap_or_default().display(), way.seconds / figures[0].seconds);
                 println!("| {label} | {app} | {:.3} | {:.0} | {ratio:.1}x |", way.seconds, way.peak_mib);
             }
         }

@@ -59,9 +59,14 @@ fn repository() -> &'static Path {
 
 pub fn run(mut args: Args) -> anyhow::Result<()> {
     let build = ["build", "--quiet", "--release", "--package", "dexlathe"];
-    ensure!(Command::new(env!("CARGO")).args(build).current_dir(repository()).status()?.success(), "the build failed");
+    ensure!(
+        Command::new(env!("CARGO")).args(build).current_dir(repository()).status()?.success(),
+        "the build failed"
+    );
     if args.apps.is_empty() {
-        args.apps = ["r8-baksmali.apk", "hackernews.apk", "uiautomator2-server.apk"].map(|app| args.corpus.join(app)).into();
+        args.apps = ["r8-baksmali.apk", "hackernews.apk", "uiautomator2-server.apk"]
+            .map(|app| args.corpus.join(app))
+            .into();
     }
     for path in args.apps.iter_mut().chain([&mut args.art, &mut args.corpus, &mut args.shared]) {
         *path = std::path::absolute(&path)?;

@@ -6,7 +6,11 @@ use super::Bench;
 
 /// A name, how to make `app.jar`, and the class and arguments that run it.
 const WORKLOADS: [(&str, &str, &str); 3] = [
-    ("baksmali", "cp \"$CORPUS/r8-baksmali.apk\" app.jar", "org.jf.baksmali.Main d -j 1 \"$CORPUS/andstatus.dex\" -o out"),
+    (
+        "baksmali",
+        "cp \"$CORPUS/r8-baksmali.apk\" app.jar",
+        "org.jf.baksmali.Main d -j 1 \"$CORPUS/andstatus.dex\" -o out",
+    ),
     ("Gson", "shrink gson", "Orders"),
     ("jsoup", "shrink jsoup", "Pages"),
 ];
@@ -37,18 +41,24 @@ impl Bench {
     }
 
     pub fn workloads(&self) -> anyhow::Result<()> {
-        println!("\n| workload | seconds | {} |\n|---|--:|--:|--:|--:|", PROBES.map(|(label, _)| label).join(" | "));
+        println!(
+            "\n| workload | seconds | {} |\n|---|--:|--:|--:|--:|",
+            PROBES.map(|(label, _)| label).join(" | ")
+        );
         let percent = |ratio: f64| format!("{:+.0}%", 100.0 * (ratio - 1.0));
         let mut products = [1.0; PROBES.len()];
         for (name, build, main) in WORKLOADS {
             self.shell(&format!("{SHRINK}; rm -f app.jar; {build}; art-compile app.jar"))?;
             let mut scripts = vec![format!("dalvikvm -cp app.jar {main}")];
             for (index, (_, options)) in PROBES.iter().enumerate() {
-                self.shell(&format!("dexlathe instrument app.jar -o {index}.jar --no-sign {options}; art-compile {index}.jar"))?;
+                self.shell(&format!(
+                    "dexlathe instrument app.jar -o {index}.jar --no-sign {options}; art-compile {index}.jar"
+                ))?;
                 scripts.push(format!("dalvikvm -Ddexlathe.dir=out -cp {index}.jar {main}; ls out/*.dlcap"));
             }
             let figures = self.time(&scripts.iter().map(String::as_str).collect::<Vec<_>>())?;
-            let ratios: Vec<f64> = figures[1..].iter().map(|probed| probed.seconds / figures[0].seconds).collect();
+            let ratios: Vec<f64> =
+                figures[1..].iter().map(|probed| probed.seconds / figures[0].seconds).collect();
             products.iter_mut().zip(&ratios).for_each(|(product, ratio)| *product *= ratio);
             let cells: Vec<String> = ratios.into_iter().map(percent).collect();
             println!("| {name} | {:.2} | {} |", figures[0].seconds, cells.join(" | "));

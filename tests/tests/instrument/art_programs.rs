@@ -1,0 +1,64 @@
+//! ART's own test programs print what they should with a probe in every method.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use dexlathe_tests::{Tool, need, path_from};
+use rayon::prelude::*;
+
+use crate::support::Traced;
+
+/// Of the programs, this fraction also runs interpreted and compiled.
+const SAMPLE_EVERY: usize = 8;
+/// Many of the programs mostly sleep.
+const AT_ONCE: usize = 6;
+
+/// Programs that no instrumenter could pass, and why.
+const IMPOSSIBLE: &[(&str, &str)] = &[];
+
+fn programs(root: &Path) -> Vec<PathBuf> {
+    let files =
+        [root, &root.join("release")].map(|folder| fs::read_dir(folder).unwrap()).into_iter().flatten();
+    let mut programs: Vec<_> = files.map(|entry| entry.unwrap().path()).collect();
+    programs.retain(|path| path.extension().is_some_and(|extension| extension == "dex"));
+    programs.retain(|path| IMPOSSIBLE.iter().all(|(name, _)| path.file_stem().unwrap() != *name));
+    programs.sort();
+    programs
+}
+
+/// The modes in which the program went wrong.
+fn failures(root: &Path, program: &Path, in_every_mode: bool) -> Vec<String> {
+    let expected = fs::read(root.join(program.file_name().unwrap()).with_extension("expected")).unwrap();
+    let traced = Traced::new(program, ["--all"]);
+    let modes = if in_every_mode { &["JIT", "interpreted", "compiled"][..] } else { &["JIT"] };
+    let fails = |mode: &&&str| {
+        let mut run = traced.dalvikvm();
+        match **mode {
+            "interpreted" => _ = run.arg("-Xint"),
+            "compiled" => traced.compile(),
+            _ => {}
+        }
+        run.arg("Main").current_dir(traced.folder.path()).output().unwrap().stdout != expected
+    };
+    let mut failures: Vec<_> =
+        modes.iter().filter(fails).map(|mode| format!("{} ({mode})", program.display())).collect();
+    let is_capture =
+        |entry: fs::DirEntry| entry.path().extension().is_some_and(|extension| extension == "dlcap");
+    if !fs::read_dir(&traced.folder).unwrap().flatten().any(is_capture) {
+        failures.push(format!("{} (recorded nothing)", program.display()));
+    }
+    failures
+}
+
+#[test]
+fn each_prints_its_expected_text() {
+    need!(Tool::art("dalvikvm"));
+    let root = need!(path_from("DEXLATHE_ART_TESTS"));
+    let programs = programs(&root);
+    assert!(programs.len() > 700, "found only {} programs", programs.len());
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(AT_ONCE).build().unwrap();
+    let run = |(index, program): (usize, &PathBuf)| failures(&root, program, index % SAMPLE_EVERY == 0);
+    let failed: Vec<_> =
+        pool.install(|| programs.par_iter().enumerate().with_max_len(1).flat_map_iter(run).collect());
+    assert!(failed.is_empty(), "of {} programs, these failed:\n{}", programs.len(), failed.join("\n"));
+}
