@@ -1,5 +1,6 @@
 //! What the user can choose.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use dexlathe_apk::Signing;
@@ -17,6 +18,8 @@ pub struct Options {
     pub include: Vec<String>,
     /// Patterns for methods that get no probe at all.
     pub exclude: Vec<String>,
+    /// Real names of classes. If given, no other class gets probes.
+    pub classes: Option<HashSet<String>>,
     /// The app's R8 or ProGuard mapping. Without it, a bundle's own is used.
     pub mapping: Option<PathBuf>,
     /// How the output is signed.
@@ -25,8 +28,8 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        let (include, exclude, mapping, signing) = Default::default();
-        Self { timing: true, allocations: true, all: false, include, exclude, mapping, signing }
+        let (include, exclude, classes, mapping, signing) = Default::default();
+        Self { timing: true, allocations: true, all: false, include, exclude, classes, mapping, signing }
     }
 }
 

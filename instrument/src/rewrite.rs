@@ -149,7 +149,8 @@ impl Task<'_> {
         let names =
             class.method(&name, parameters, &returns, first_line.map_or(Position::Pc(0), Position::Line));
 
-        let selected = self.rewriter.filter.selects(names.name());
+        let selected = self.rewriter.filter.selects(names.name())
+            && options.classes.as_ref().is_none_or(|classes| classes.contains(names.name().class));
         let wanted = Wanted {
             timing: selected && options.timing && !plan.is_small,
             allocations: selected && options.allocations && plan.sites > 0,

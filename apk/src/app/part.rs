@@ -225,6 +225,11 @@ impl Part {
         Some(&record.profile)
     }
 
+    /// The whole APK, jar or bundle that it is in, as it was read.
+    pub fn package_bytes(&self) -> &[u8] {
+        &self.package.archive.bytes
+    }
+
     /// The signatures of its APK, jar or bundle.
     pub fn signatures(&self) -> Result<Signatures> {
         Signatures::of(&self.package.archive).within(&self.package.name)

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use dexlathe_apk::Signing;
 use dexlathe_instrument::{Job, MethodCounts, Options, Progress, Summary};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -19,6 +20,24 @@ pub struct Args {
     /// Where to write the app, in the form that it came in. Its names go to OUT.symbols
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
+    #[command(flatten)]
+    probes: ProbeArgs,
+    /// A test APK that targets the app, to instrument and sign with it
+    #[arg(long, value_name = "APK", requires = "test_output")]
+    test: Option<PathBuf>,
+    /// Where to write the test APK
+    #[arg(long, value_name = "OUT", requires = "test")]
+    test_output: Option<PathBuf>,
+    /// Print the summary as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    signing: SigningArgs,
+}
+
+/// Which probes go where. `record` takes these too.
+#[derive(clap::Args, Default, PartialEq)]
+pub struct ProbeArgs {
     /// Do not time methods
     #[arg(long, conflicts_with = "no_allocs")]
     no_timing: bool,
@@ -37,17 +56,21 @@ pub struct Args {
     /// The app's R8 or ProGuard mapping, so that patterns and reports use real names
     #[arg(long, value_name = "FILE")]
     mapping: Option<PathBuf>,
-    /// A test APK that targets the app, to instrument and sign with it
-    #[arg(long, value_name = "APK", requires = "test_output")]
-    test: Option<PathBuf>,
-    /// Where to write the test APK
-    #[arg(long, value_name = "OUT", requires = "test")]
-    test_output: Option<PathBuf>,
-    /// Print the summary as JSON
-    #[arg(long)]
-    json: bool,
-    #[command(flatten)]
-    signing: SigningArgs,
+}
+
+impl ProbeArgs {
+    pub fn options(self, signing: Signing) -> Options {
+        Options {
+            timing: !self.no_timing,
+            allocations: !self.no_allocs,
+            all: self.all,
+            include: self.include,
+            exclude: self.exclude,
+            mapping: self.mapping,
+            signing,
+            ..Options::default()
+        }
+    }
 }
 
 /// Draws only on a terminal.
@@ -68,15 +91,7 @@ impl Args {
         for output in self.test_output.iter().chain([&self.output]) {
             dexlathe_files::refuse_overwriting(output, self.signing.files())?;
         }
-        let options = Options {
-            timing: !self.no_timing,
-            allocations: !self.no_allocs,
-            all: self.all,
-            include: self.include,
-            exclude: self.exclude,
-            mapping: self.mapping,
-            signing: self.signing.resolve()?,
-        };
+        let options = self.probes.options(self.signing.resolve()?);
         let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} methods")?;
         let bar = Bar(ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear));
         let test = self.test.as_deref().zip(self.test_output.as_deref());

@@ -2,6 +2,7 @@
 
 mod checks;
 mod code;
+mod device;
 mod instrument;
 mod packages;
 mod reports;
@@ -14,6 +15,8 @@ use crate::Status;
 pub enum Command {
     /// Add timing and allocation probes to an app
     Instrument(instrument::Args),
+    #[command(flatten)]
+    Device(device::Command),
     #[command(flatten)]
     Reports(reports::Command),
     #[command(flatten)]
@@ -30,6 +33,7 @@ impl Command {
     pub fn run(self) -> anyhow::Result<Status> {
         match self {
             Self::Instrument(args) => args.run(),
+            Self::Device(command) => command.run(),
             Self::Reports(command) => command.run(),
             Self::Code(command) => command.run(),
             Self::Checks(command) => command.run(),

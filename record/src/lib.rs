@@ -1,0 +1,1 @@
+//! Records an app on a phone, through the user's `adb`.
