@@ -1,6 +1,5 @@
 //! Fixed-size items and constants, with the specification's names.
 #![expect(missing_docs, reason = "fields and constants are named as in the specification")]
-#![expect(clippy::redundant_field_names, reason = "in what scroll derives")]
 
 use scroll::{Pread, Pwrite, SizeWith};
 

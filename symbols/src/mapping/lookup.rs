@@ -222,6 +222,10 @@ impl<'a> Method<'a> {
                 &method.class[..method.class.len() - numbering.len()]
             };
         }
+        // The initialiser that R8 makes for merged classes is listed under a half-obfuscated name.
+        if method.name.starts_with("$r8$clinit") && self.name == "<clinit>" {
+            (method.class, method.name) = (holder, self.name);
+        }
         let file = if method.class == holder { *file } else { mapping.index().source_file(method.class) };
         let line = if origin.lines.is_some() {
             Some(*stretch.lines(origin, position.number()).start())

@@ -157,7 +157,8 @@ fn string_65535_becomes_jumbo_even_in_a_method_without_probes() {
 
 #[test]
 fn a_file_with_no_id_to_spare() {
-    let references: [(PoolKind, fn(usize) -> String); 4] = [
+    type Instruction = fn(usize) -> String;
+    let references: [(PoolKind, Instruction); 4] = [
         (PoolKind::Method, |n| format!("invoke-static {{}}, LAbsent{};->m{}()V", n / 256, n % 256)),
         (PoolKind::Field, |n| format!("sget v0, LAbsent{};->f{}:I", n / 256, n % 256)),
         (PoolKind::Type, |n| format!("const-class v0, LAbsent{n};")),
