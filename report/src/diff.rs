@@ -128,7 +128,7 @@ pub struct DiffTree<'a> {
 }
 
 /// A position in [`DiffTree::labels`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
 pub struct LabelId(pub u32);
 
 impl<'a> Diff<'a> {

@@ -3,6 +3,7 @@
 mod csv;
 mod document;
 mod folded;
+mod html;
 mod json;
 mod perfetto;
 mod pprof;
@@ -20,6 +21,8 @@ use crate::{Amounts, Diff, Profile};
 pub enum Format {
     /// The heaviest rows, for a terminal (.txt)
     Table,
+    /// A page with findings, flame graphs and a timeline, for a browser (.html)
+    Html,
     /// Every row, for scripts (.json)
     Json,
     /// The timeline, for ui.perfetto.dev (.pftrace, .perfetto-trace)
@@ -82,6 +85,7 @@ impl Format {
         let name = path.file_name()?.to_string_lossy().to_lowercase();
         match name.rsplit_once('.')? {
             (_, "txt") => Some(Self::Table),
+            (_, "html" | "htm") => Some(Self::Html),
             (_, "json") => Some(Self::Json),
             (_, "pftrace" | "perfetto-trace" | "perfetto") => Some(Self::Perfetto),
             (_, "pprof") => Some(Self::Pprof),
@@ -93,14 +97,14 @@ impl Format {
         }
     }
 
-    /// Whether it is no text, and so unfit for a terminal.
+    /// Whether it is no text to read, and so unfit for a terminal.
     pub fn is_binary(self) -> bool {
-        matches!(self, Self::Perfetto | Self::Pprof)
+        matches!(self, Self::Html | Self::Perfetto | Self::Pprof)
     }
 
     /// Whether it is written from [`Profile::tracks`].
     pub fn shows_paths(self) -> bool {
-        matches!(self, Self::Pprof | Self::Folded)
+        matches!(self, Self::Html | Self::Pprof | Self::Folded)
     }
 
     /// Whether a person who looks at it sees the profile's remarks.
@@ -118,6 +122,7 @@ impl Format {
         match self {
             Self::Table => summary::of_profile(profile, style.rows).write_plain(out),
             Self::Markdown => summary::of_profile(profile, style.rows).write_markdown(out),
+            Self::Html => html::write_profile(profile, out),
             Self::Json => json::write_profile(profile, out),
             Self::Perfetto => perfetto::write(profile, out),
             Self::Pprof => pprof::write(profile, out),
@@ -131,6 +136,7 @@ impl Format {
         match self {
             Self::Table => summary::of_diff(diff, style.rows).write_plain(out),
             Self::Markdown => summary::of_diff(diff, style.rows).write_markdown(out),
+            Self::Html => html::write_diff(diff, out),
             Self::Json => json::write_diff(diff, out),
             Self::Folded => folded::write_diff(diff, style.metric, out),
             Self::Perfetto | Self::Pprof | Self::Csv => Err(io::ErrorKind::Unsupported.into()),

@@ -4,7 +4,7 @@ use super::document::{Block, Document};
 use crate::units::{count, counted, share, size, time};
 use crate::{Change, Diff, Presence, Profile, Series, Totals};
 
-type Unit = fn(u64) -> String;
+pub type Unit = fn(u64) -> String;
 
 const ESTIMATES: &str = "~ marks an estimate: the method is so hot that only some of its calls were timed.";
 
@@ -80,11 +80,16 @@ fn overview(profile: &Profile) -> Vec<String> {
     lines
 }
 
-/// As in `Recorded: com.example for 1.20 s, 3 threads`.
-fn extent(profile: &Profile) -> String {
+/// As in `com.example, com.example:remote`.
+pub fn process_names(profile: &Profile) -> String {
     let mut names: Vec<_> = profile.processes.iter().map(|process| process.name.as_str()).collect();
     names.sort_unstable();
     names.dedup();
+    names.join(", ")
+}
+
+/// As in `Recorded: com.example (1.20 s, 3 threads)`.
+pub fn extent(profile: &Profile) -> String {
     let detail = match &profile.processes[..] {
         [only] => {
             let ending = if only.exited { "" } else { "; it was killed or is still running" };
@@ -98,7 +103,13 @@ fn extent(profile: &Profile) -> String {
             counted(all.len(), "process", "processes")
         ),
     };
-    format!("Recorded: {} ({detail})", names.join(", "))
+    format!("Recorded: {} ({detail})", process_names(profile))
+}
+
+/// The extent of each side.
+pub fn extents(diff: &Diff) -> Vec<String> {
+    let sides = ["Before", "After"].into_iter().zip(diff.profiles);
+    sides.map(|(side, profile)| extent(profile).replacen("Recorded", side, 1)).collect()
 }
 
 pub fn of_diff(diff: &Diff, most_rows: usize) -> Document {
@@ -130,9 +141,8 @@ pub fn of_diff(diff: &Diff, most_rows: usize) -> Document {
         ),
         (methods.iter().take(most_rows).any(|row| row.estimated), ESTIMATES),
     ];
-    let sides = ["Before", "After"].into_iter().zip(diff.profiles);
     Document(vec![
-        Block::Lines(sides.map(|(side, profile)| extent(profile).replacen("Recorded", side, 1)).collect()),
+        Block::Lines(extents(diff)),
         Block::Table {
             title: "Totals".into(),
             figures: vec!["before", "after", "change", "by"],
@@ -169,7 +179,7 @@ fn title(what: &str, shown: usize, all: usize) -> String {
 }
 
 /// The median, with its spread if the runs differ.
-fn figure(series: &Series, unit: Unit) -> String {
+pub fn figure(series: &Series, unit: Unit) -> String {
     match series.spread() {
         spread if spread.min == spread.max => unit(spread.median),
         spread if spread.median == 0 => format!("{} (up to {})", unit(0), unit(spread.max)),
@@ -184,7 +194,7 @@ fn compared(change: &Change, unit: Unit, mark: &str) -> [String; 4] {
     [format!("{mark}{}", unit(before)), format!("{mark}{}", unit(after)), delta(change, unit), relative]
 }
 
-fn delta(change: &Change, unit: Unit) -> String {
+pub fn delta(change: &Change, unit: Unit) -> String {
     signed(change, unit) + if change.delta() != 0 && change.overlaps() { "?" } else { "" }
 }
 

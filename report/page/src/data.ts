@@ -1,0 +1,82 @@
+// What the page is given. `report/src/formats/html/data.rs` states the same shapes, and explains them.
+
+/** A position in `Page.labels`. */
+export type Label = number;
+export type Metric = "time" | "calls" | "objects" | "bytes";
+export type TableName = "methods" | "sites";
+
+export interface Page {
+  title: string;
+  extents: string[];
+  tiles: { title: string; figure: string; detail: string }[];
+  findings: Finding[];
+  labels: string[];
+  runs: number;
+  tracks: Track[];
+  methods: Table;
+  sites: Table;
+  timelines: Timeline[];
+  facts: { title: string; rows: [name: string, value: string][] }[];
+  remarks: string[];
+}
+
+export interface Finding {
+  title: string;
+  sentence: string;
+  items: { name: string; detail: string; figure: string; weight: number; link: Link | null }[];
+}
+
+export interface Link {
+  table: TableName;
+  row: number;
+}
+
+export interface Track {
+  process: string;
+  thread: string;
+  spans: string[];
+  depths: number[];
+  frames: Label[];
+  sides: Record<Metric, number[]>[];
+}
+
+export interface Table {
+  columns: [Column, ...Column[]];
+  rows: Row[];
+}
+
+export type Column = [title: string, metric: Metric, role: "own" | "total" | "change"];
+
+export interface Row {
+  method: Label;
+  site?: Label;
+  line?: number;
+  tag?: string;
+  figures: number[];
+  suffixes?: string[];
+}
+
+export interface Timeline {
+  title: string;
+  process: string;
+  duration: number;
+  lanes: Lane[];
+}
+
+export interface Lane {
+  title: string;
+  tid: number | null;
+  slices: Slice[];
+}
+
+export type Slice = [label: Label, start: number, duration: number, depth: number, unfinished: boolean];
+
+/** Unpacks gzipped JSON in Base64. */
+export function unpack(text: string): Promise<Page> {
+  const packed = new Blob([Uint8Array.fromBase64(text)]).stream();
+  return new Response(packed.pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+export function isDiff(page: Page): boolean {
+  return page.tracks[0]?.sides.length === 2;
+}

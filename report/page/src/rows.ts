@@ -1,0 +1,62 @@
+// A table's figures, and a row's callers and callees, worked out from call paths.
+
+import type { Label, Metric, Row, Table } from "./data.ts";
+import type { Node, Paths } from "./paths.ts";
+
+/** The rows that occur in `paths`, with the figures that they have there. */
+export function recount({ columns, rows }: Table, paths: Paths, labels: number): Row[] {
+  const sums = columns.map(([, metric, role]) => {
+    const measure = paths.measure(metric);
+    const [sum, countedUntil] = [new Float64Array(labels), new Uint32Array(labels)];
+    for (let node = 0; node < paths.length; node++) {
+      const frame = paths.frame(node);
+      if (role === "own") {
+        sum[frame] = (sum[frame] ?? 0) + measure.own(node);
+      } else if (node >= (countedUntil[frame] ?? 0)) {
+        // A recursive method counts only in its outermost frame.
+        sum[frame] = (sum[frame] ?? 0) + measure.total(node);
+        countedUntil[frame] = paths.end(node);
+      }
+    }
+    return sum;
+  });
+  return rows
+    .map((row) => ({ ...row, figures: sums.map((sum) => sum[row.site ?? row.method] ?? 0), suffixes: [] }))
+    .filter((row) => row.figures.some((figure) => figure > 0));
+}
+
+export interface Neighbour {
+  frame: Label;
+  /** What passes between it and the row, on each side. */
+  amounts: number[];
+  countedUntil: Node;
+}
+
+/** Who calls a row, and whom it calls, heaviest first. A site's callers are those of its method. */
+export function neighbours(
+  row: Row,
+  paths: Paths,
+  metric: Metric,
+): Record<"callers" | "callees", Neighbour[]> {
+  const measures = paths.measures(metric);
+  const [callers, callees] = [new Map<Label, Neighbour>(), new Map<Label, Neighbour>()];
+  const add = (all: Map<Label, Neighbour>, frame: Label, node: Node) => {
+    const { amounts, countedUntil } = all.get(frame) ?? { amounts: [], countedUntil: 0 };
+    if (frame < 0 || node < countedUntil) return;
+    const sums = measures.map((measure, side) => (amounts[side] ?? 0) + measure.total(node));
+    all.set(frame, { frame, amounts: sums, countedUntil: paths.end(node) });
+  };
+  for (let node = 0; node < paths.length; node++) {
+    if (paths.frame(node) !== row.method) continue;
+    const caller = paths.frame(paths.parent(node));
+    if (row.site === undefined) add(callers, caller, node);
+    paths.forEachChild(node, (child) => {
+      if (row.site === undefined) add(callees, paths.frame(child), child);
+      else if (paths.frame(child) === row.site) add(callers, caller, child);
+    });
+  }
+  const weight = (neighbour: Neighbour) => Math.max(...neighbour.amounts);
+  const sorted = (all: Map<Label, Neighbour>) =>
+    [...all.values()].filter((one) => weight(one) > 0).sort((a, b) => weight(b) - weight(a));
+  return { callers: sorted(callers), callees: sorted(callees) };
+}

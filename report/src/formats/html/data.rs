@@ -1,0 +1,204 @@
+//! What the viewer is given. `report/page/src/data.ts` states the same shapes.
+
+use foldhash::HashMap;
+use serde::Serialize;
+
+use crate::{Amounts, LabelId, Tree};
+
+#[derive(Serialize)]
+pub struct Page<'a> {
+    pub title: String,
+    /// What was recorded: a line for a profile, and two for a diff.
+    pub extents: Vec<String>,
+    pub tiles: Vec<Tile>,
+    pub findings: Vec<Finding<'a>>,
+    pub labels: Labels<'a>,
+    /// How many runs the tracks' amounts are summed over.
+    pub runs: usize,
+    pub tracks: Vec<Track<'a>>,
+    pub methods: Table<'a>,
+    pub sites: Table<'a>,
+    pub timelines: Vec<Timeline<'a>>,
+    pub facts: Vec<Facts>,
+    pub remarks: Vec<String>,
+}
+
+/// The texts that frames, rows and slices refer to.
+#[derive(Serialize)]
+#[serde(transparent)]
+pub struct Labels<'a> {
+    texts: Vec<&'a str>,
+    #[serde(skip)]
+    ids: HashMap<&'a str, LabelId>,
+}
+
+impl<'a> Labels<'a> {
+    pub fn new(texts: Vec<&'a str>) -> Self {
+        Self { ids: texts.iter().copied().zip((0..).map(LabelId)).collect(), texts }
+    }
+
+    pub fn id(&mut self, text: &'a str) -> LabelId {
+        *self.ids.entry(text).or_insert_with(|| {
+            self.texts.push(text);
+            LabelId(self.texts.len() as u32 - 1)
+        })
+    }
+}
+
+/// A headline figure.
+#[derive(Serialize)]
+pub struct Tile {
+    pub title: &'static str,
+    pub figure: String,
+    pub detail: String,
+}
+
+/// A sentence, and the items that bear it out, heaviest first.
+#[derive(Serialize)]
+pub struct Finding<'a> {
+    pub title: &'static str,
+    pub sentence: String,
+    pub items: Vec<Item<'a>>,
+}
+
+#[derive(Serialize)]
+pub struct Item<'a> {
+    /// A method, a type or any other name.
+    pub name: &'a str,
+    pub detail: String,
+    pub figure: String,
+    /// Sets the length of its bar.
+    pub weight: u64,
+    /// The row that it leads to.
+    pub link: Option<Link>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "table", content = "row", rename_all = "lowercase")]
+pub enum Link {
+    Methods(usize),
+    Sites(usize),
+}
+
+/// A tree as columns, depth first.
+#[derive(Default, Serialize)]
+pub struct Track<'a> {
+    pub process: &'a str,
+    pub thread: &'a str,
+    pub spans: &'a [String],
+    depths: Vec<u32>,
+    frames: Vec<LabelId>,
+    /// One for a profile; before and after for a diff.
+    sides: Vec<Side>,
+}
+
+#[derive(Serialize)]
+struct Side {
+    time: Vec<u64>,
+    calls: Vec<u64>,
+    objects: Vec<u64>,
+    bytes: Vec<u64>,
+}
+
+impl Track<'_> {
+    pub fn new<F: Copy, V, const N: usize>(
+        tree: &Tree<F, V>,
+        label: impl Fn(F) -> LabelId,
+        sides: impl Fn(&V) -> [&Amounts; N],
+    ) -> Self {
+        let nodes = || tree.nodes.iter();
+        let side = |side: usize| {
+            let column =
+                |pick: fn(&Amounts) -> u64| nodes().map(|node| pick(sides(&node.own)[side])).collect();
+            Side {
+                time: column(|own| own.self_ns),
+                calls: column(|own| own.calls),
+                objects: column(|own| own.objects),
+                bytes: column(|own| own.bytes),
+            }
+        };
+        Self {
+            depths: nodes().map(|node| node.depth).collect(),
+            frames: nodes().map(|node| label(node.frame)).collect(),
+            sides: (0..N).map(side).collect(),
+            ..Self::default()
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Table<'a> {
+    pub columns: &'static [Column],
+    /// In the order of the first column.
+    pub rows: Vec<Row<'a>>,
+}
+
+#[derive(Serialize)]
+pub struct Column(pub &'static str, pub Metric, pub Role);
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Metric {
+    Time,
+    Calls,
+    Objects,
+    Bytes,
+}
+
+/// What a column says of its metric.
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    /// The row's own amount.
+    Own,
+    /// That with its callees'.
+    Total,
+    /// After, less before.
+    Change,
+}
+
+#[derive(Serialize)]
+pub struct Row<'a> {
+    pub method: LabelId,
+    /// The frame of an allocation, directly below `method`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub site: Option<LabelId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    /// A word of caution, such as `estimated`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tag: Option<&'a str>,
+    pub figures: Vec<i128>,
+    /// What follows each figure, such as its spread. Empty after a single run.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub suffixes: Vec<String>,
+}
+
+/// One process over time, in nanoseconds since it began to record.
+#[derive(Serialize)]
+pub struct Timeline<'a> {
+    pub title: String,
+    pub process: &'a str,
+    pub duration: u64,
+    pub lanes: Vec<Lane<'a>>,
+}
+
+#[derive(Serialize)]
+pub struct Lane<'a> {
+    pub title: &'a str,
+    /// The thread's id, if it is a thread's.
+    pub tid: Option<u32>,
+    /// In the order of their starts.
+    pub slices: Vec<Slice>,
+}
+
+/// Its label, start, duration and depth, and whether it is unfinished.
+#[derive(Serialize)]
+pub struct Slice(pub LabelId, pub u64, pub u64, pub u32, pub bool);
+
+/// Names with their values, under a title.
+#[derive(Serialize)]
+pub struct Facts {
+    pub title: String,
+    pub rows: Vec<(String, String)>,
+}

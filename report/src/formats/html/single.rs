@@ -1,0 +1,125 @@
+//! The page of one profile.
+
+use rayon::prelude::*;
+
+use super::data::{Column, Facts, Labels, Metric, Page, Role, Row, Table, Tile, Track};
+use super::{findings, timeline};
+use crate::formats::summary::{extent, figure, process_names};
+use crate::units::{count, counted, share, size, time};
+use crate::{Frame, LabelId, Losses, ProbeCost, Profile, Series, SiteRowId};
+
+const METHOD_COLUMNS: &[Column] = &[
+    Column("Self", Metric::Time, Role::Own),
+    Column("Total", Metric::Time, Role::Total),
+    Column("Calls", Metric::Calls, Role::Own),
+];
+const SITE_COLUMNS: &[Column] =
+    &[Column("Bytes", Metric::Bytes, Role::Own), Column("Objects", Metric::Objects, Role::Own)];
+
+pub fn page(profile: &Profile) -> Page<'_> {
+    // Each site has a label of its own, though many share a type, so that the viewer can tell them apart.
+    let names = profile.names.iter().map(|name| name.text.as_str());
+    let types = profile.sites.iter().map(|site| site.type_name.as_str());
+    let mut labels = Labels::new(names.chain(types).collect());
+    let [folded, others] = [Frame::Folded, Frame::Others].map(|frame| labels.id(profile.label(frame)));
+    let label = |frame| match frame {
+        Frame::Method(name) => LabelId(name.0),
+        Frame::Site(site) => LabelId(profile.names.len() as u32 + site.0),
+        Frame::Folded => folded,
+        Frame::Others => others,
+    };
+
+    let tracks = profile.tracks.par_iter().map(|track| {
+        let mut columns = Track::new(&track.tree, label, |own| [own]);
+        (columns.process, columns.thread, columns.spans) = (&track.process, &track.thread, &track.spans);
+        columns
+    });
+    let methods = profile.methods.iter().map(|method| Row {
+        tag: (method.untimed_calls > 0).then_some("estimated"),
+        ..row(label(Frame::Method(method.name)), &[&method.self_ns, &method.total_ns, &method.calls])
+    });
+    let sites = profile.sites.iter().zip(0..).map(|(site, id)| Row {
+        site: Some(label(Frame::Site(SiteRowId(id)))),
+        line: site.line,
+        tag: site.bytes_are_lower_bound.then_some("at least"),
+        ..row(label(Frame::Method(site.method)), &[&site.bytes, &site.count])
+    });
+    Page {
+        title: process_names(profile),
+        extents: vec![extent(profile)],
+        tiles: tiles(profile),
+        findings: findings::of_profile(profile),
+        runs: profile.runs,
+        tracks: tracks.collect(),
+        methods: Table { columns: METHOD_COLUMNS, rows: methods.collect() },
+        sites: Table { columns: SITE_COLUMNS, rows: sites.collect() },
+        timelines: profile
+            .processes
+            .iter()
+            .map(|process| timeline::of(profile, process, &mut labels))
+            .collect(),
+        labels,
+        facts: facts(profile, "").into(),
+        remarks: profile.remarks().map(str::to_owned).collect(),
+    }
+}
+
+fn row(method: LabelId, figures: &[&Series]) -> Row<'static> {
+    let repeated = figures.iter().filter(|series| series.runs().len() > 1);
+    let suffixes = repeated.map(|series| match series.spread() {
+        spread if spread.min == spread.max || spread.median == 0 => String::new(),
+        spread => format!("±{}", share(spread.mad, spread.median)),
+    });
+    Row {
+        method,
+        site: None,
+        line: None,
+        tag: None,
+        figures: figures.iter().map(|series| series.median().into()).collect(),
+        suffixes: suffixes.collect(),
+    }
+}
+
+fn tiles(profile: &Profile) -> Vec<Tile> {
+    let totals = &profile.totals;
+    let tile = |title, series, unit, detail| Tile { title, figure: figure(series, unit), detail };
+    vec![
+        tile("Time", &totals.self_ns, time, "over all threads".into()),
+        tile("Calls", &totals.calls, count, format!("of {}", counted(totals.methods, "method", "methods"))),
+        tile("Allocated", &totals.bytes, size, format!("at {}", counted(totals.sites, "site", "sites"))),
+        tile("Objects", &totals.objects, count, "allocated".into()),
+    ]
+}
+
+/// How far the figures can be trusted. `side` follows each title.
+pub fn facts(profile: &Profile, side: &str) -> [Facts; 3] {
+    let facts = |title, rows: &mut dyn Iterator<Item = (&str, String)>| Facts {
+        title: format!("{title}{side}"),
+        rows: rows.map(|(name, value)| (name.to_owned(), value)).collect(),
+    };
+    let cost = |pick: fn(&ProbeCost) -> f64| {
+        let sum: f64 = profile.processes.iter().map(|process| pick(&process.cost)).sum();
+        format!("{:.1} ns", sum / profile.processes.len().max(1) as f64)
+    };
+    let costs = [
+        ("in all, taken out of the times", time(profile.totals.probes_ns.median())),
+        ("a timed call", cost(|cost| cost.inside_ns + cost.outside_ns)),
+        ("a call that is only counted", cost(|cost| cost.untimed_ns)),
+        ("an allocation", cost(|cost| cost.allocation_ns)),
+    ];
+    let Losses { dropped, folded_calls, folded_allocations, dropped_long_calls } = profile.losses;
+    let losses = [
+        ("events in no figure", dropped),
+        ("calls without a path", folded_calls),
+        ("allocations without a path", folded_allocations),
+        ("long calls not on the timeline", dropped_long_calls),
+    ];
+    [
+        facts(
+            "Conditions",
+            &mut profile.conditions.iter().map(|(name, all)| (name.as_str(), all.join(", "))),
+        ),
+        facts("What the probes cost", &mut costs.into_iter()),
+        facts("Dropped or folded", &mut losses.into_iter().map(|(name, lost)| (name, count(lost)))),
+    ]
+}
