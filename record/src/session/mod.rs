@@ -1,0 +1,100 @@
+//! The jobs that are done on a phone.
+
+mod bisect;
+mod install;
+mod pull;
+mod record;
+mod run;
+mod target;
+
+pub use bisect::Culprit;
+pub use pull::Runs;
+pub use record::Recording;
+pub use run::{Fault, Until};
+pub use target::Target;
+use tempfile::TempDir;
+
+use crate::Result;
+use crate::apks::is_package_name;
+use crate::error::{At, refuse};
+use crate::phone::Phone;
+use crate::store::Store;
+
+/// Whoever watches a job, and decides for the phone's owner.
+pub trait Operator {
+    /// Hears of a step, or of something to know.
+    fn tell(&self, text: &str);
+
+    /// Whether an app may be uninstalled, which erases its data. `reason` says why it must be.
+    fn allows_erasing(&self, reason: &str) -> bool;
+}
+
+/// A connection to one phone.
+pub struct Session<'o> {
+    phone: Phone,
+    store: Store,
+    operator: &'o dyn Operator,
+}
+
+impl<'o> Session<'o> {
+    /// Connects to the device named `serial`, or else to the only one.
+    pub fn connect(serial: Option<&str>, operator: &'o dyn Operator) -> Result<Self> {
+        let phone = Phone::connect(serial)?;
+        Ok(Self { store: Store::open(&phone.identity()?)?, phone, operator })
+    }
+
+    /// The package that was named, or else the one that was last recorded on this phone.
+    pub fn package(&self, named: Option<String>) -> Result<String> {
+        match named.or(self.store.journal()?.last_package) {
+            Some(package) if is_package_name(&package) => Ok(package),
+            Some(other) => refuse!("{other:?} is not a package name, such as com.example.app"),
+            None => refuse!("nothing has been recorded on {} yet: name a package", self.phone.adb.serial),
+        }
+    }
+
+    /// Starts a span in the running app.
+    pub fn mark(&self, package: &str, name: &str) -> Result<()> {
+        // `content` would take it for a missing value.
+        if name.is_empty() || name.starts_with("--") {
+            refuse!("a span's name cannot be empty, or start with `--`");
+        }
+        self.call_running(package, "mark", Some(name))
+    }
+
+    /// Asks the running app's agent for a snapshot of the heap.
+    pub fn snapshot_heap(&self, package: &str) -> Result<()> {
+        self.call_running(package, "heap", None)
+    }
+
+    fn call_running(&self, package: &str, method: &str, argument: Option<&str>) -> Result<()> {
+        if !self.is_running(package)? {
+            refuse!("{package} is not running: open it, or start it with `dexlathe record`");
+        }
+        self.phone.call(package, method, argument)
+    }
+
+    fn is_running(&self, package: &str) -> Result<bool> {
+        self.phone.is_running(self.store.app_journal(package)?.main_process.as_deref().unwrap_or(package))
+    }
+
+    /// Does something that starts the app, then stops it. What it records meanwhile is never the user's run.
+    fn chore<T>(&self, package: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        /// Stands for the chore's end until that is known, in case the connection is cut.
+        const START_UP_NS: u64 = 5_000_000_000;
+        let start = self.phone.moment()?;
+        self.store.update_app(package, |app| app.chores.push((start, start + START_UP_NS)))?;
+        let outcome = work();
+        let end = self.phone.stop(package).and_then(|()| self.phone.moment());
+        if let Ok(end) = end {
+            self.store.update_app(package, |app| {
+                app.chores.retain(|chore| chore.0 != start);
+                app.chores.push((start, end));
+            })?;
+        }
+        outcome.and_then(|value| end.map(|_| value))
+    }
+}
+
+fn scratch() -> Result<TempDir> {
+    tempfile::tempdir().at(&std::env::temp_dir())
+}

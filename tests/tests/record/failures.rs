@@ -1,0 +1,78 @@
+//! Each common failure gets a plain message with the way out.
+
+use std::fs;
+
+use dexlathe_tests::{Run, fixture, need};
+
+use crate::support::Phone;
+
+#[test]
+fn without_adb_it_says_how_to_get_it() {
+    let phone = need!(Phone::new());
+    phone
+        .dexlathe("record app.apk")
+        .env("PATH", phone.work(""))
+        .is_refused(&["adb is not", "platform-tools"]);
+}
+
+#[test]
+fn a_device_must_be_chosen_and_ready() {
+    let phone = need!(Phone::new());
+    let two = "A1\tdevice\nemulator-5554\tdevice\n";
+    for (devices, words) in [
+        ("", ["no device", "USB debugging"]),
+        (two, ["A1, emulator-5554", "--serial"]),
+        ("A1\tunauthorized\r\n", ["A1", "Allow USB debugging"]),
+        ("A1\toffline\n", ["offline", "plug it in again"]),
+        (
+            "A1\tno permissions (missing udev rules? user is in the plugdev group)\n",
+            ["A1", "add a udev rule"],
+        ),
+    ] {
+        phone.set("devices", devices);
+        phone.dexlathe("record app.apk").is_refused(&words);
+    }
+    phone.set("devices", two);
+    phone.dexlathe("pull --serial B2").is_refused(&["B2 is not connected"]);
+    phone.dexlathe("pull").env("ANDROID_SERIAL", "A1").is_refused(&["recorded on A1"]);
+    phone.dexlathe("pull -s emulator-5554").env("ANDROID_SERIAL", "A1").is_refused(&["on emulator-5554"]);
+}
+
+#[test]
+fn a_failed_installation_says_the_way_out() {
+    let phone = need!(Phone::new());
+    let no_space = "Exception occurred while executing 'install':\nandroid.os.ParcelableException: \
+                    java.io.IOException: Requested internal only, but not enough space\n\tat android.util.X.wrap";
+    for (api, reply, words) in [
+        (
+            "34",
+            "Failure [INSTALL_FAILED_NO_MATCHING_ABIS: Failed to extract native libraries]",
+            "for its ABI",
+        ),
+        ("34", "Failure [INSTALL_FAILED_MISSING_SPLIT: Missing split for com.example.demo]", "all its APKs"),
+        ("34", no_space, "free some storage"),
+        ("23", "Failure [INSTALL_FAILED_OLDER_SDK]", "a newer phone"),
+        ("34", "Failure [INSTALL_FAILED_UPDATE_INCOMPATIBLE: signatures do not match]", "work profile"),
+        ("34", "Failure [INSTALL_FAILED_INTERNAL_ERROR]", "INSTALL_FAILED_INTERNAL_ERROR"),
+    ] {
+        phone.set("api", api);
+        phone.set("install-failure", reply);
+        phone.dexlathe("record app.apk --replace").is_refused(&[words]);
+    }
+    assert_eq!(phone.commands(&["pm", "uninstall"]).len(), 0);
+}
+
+#[test]
+fn bad_input_is_refused_before_anything_is_installed() {
+    let phone = need!(Phone::new());
+    fs::create_dir(phone.work("notes")).and_then(|()| fs::write(phone.work("notes/todo"), "")).unwrap();
+    phone.dexlathe("record app.apk -o notes").is_refused(&["notes", "other things"]);
+    phone.dexlathe("record app.apk -o .").is_refused(&["a folder of their own"]);
+    phone.dexlathe("record app.apk --duration soon").is_refused(&["such as 30"]);
+    phone.dexlathe("record missing.apk").is_refused(&["missing.apk", "no such file"]);
+    phone.dexlathe("record org.example.absent").is_refused(&["nor an installed app"]);
+    phone.dexlathe("record").arg(fixture("record/config.de.apk")).is_refused(&["only a split"]);
+    phone.dexlathe("pull a.b;c").is_refused(&["not a package name"]);
+    phone.dexlathe("restore a.b").is_refused(&["nothing to restore"]);
+    assert!(!phone.path("app").exists());
+}
