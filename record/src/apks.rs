@@ -84,30 +84,19 @@ impl Apks {
         self.components().any(|component| component.text(attr::NAME) == Some(PROFILE_RECEIVER))
     }
 
-    /// The activities with an icon, the enabled ones first.
+    /// The activities with an icon: the enabled ones first, and a phone's before a television's.
     pub fn launchers(&self) -> Vec<Launcher> {
-        let mut activities: Vec<_> = self
-            .components()
-            .filter(|component| matches!(component.name(), "activity" | "activity-alias"))
-            .collect();
-        activities.sort_by_key(|activity| activity.flag(attr::ENABLED) == Some(false));
-        let launcher = |activity: &Element| {
-            let category = LAUNCHER_CATEGORIES.into_iter().find(|category| {
-                activity.children_named("intent-filter").any(|filter| {
-                    let has = |tag, name| {
-                        filter.children_named(tag).any(|child| child.text(attr::NAME) == Some(name))
-                    };
-                    has("action", "android.intent.action.MAIN") && has("category", category)
-                })
-            })?;
-            // `am` expands a leading dot, but not a bare name as the manifest's parser does.
-            let name = activity.text(attr::NAME)?;
-            Some(Launcher {
-                class: if name.contains('.') { name.to_owned() } else { format!(".{name}") },
-                category,
-            })
-        };
-        activities.into_iter().filter_map(launcher).collect()
+        let mut found = Vec::new();
+        for category in LAUNCHER_CATEGORIES {
+            for activity in self.components().filter(|component| is_launcher(component, category)) {
+                let Some(name) = activity.text(attr::NAME) else { continue };
+                // `am` expands a leading dot, but not a bare name as the manifest's parser does.
+                let class = if name.contains('.') { name.to_owned() } else { format!(".{name}") };
+                found.push((activity.flag(attr::ENABLED) == Some(false), Launcher { class, category }));
+            }
+        }
+        found.sort_by_key(|&(is_disabled, _)| is_disabled);
+        found.into_iter().map(|(_, launcher)| launcher).collect()
     }
 
     fn components(&self) -> impl Iterator<Item = &Element> {
@@ -138,6 +127,15 @@ impl Apks {
         };
         chosen.into_values().enumerate().map(write).collect()
     }
+}
+
+fn is_launcher(component: &Element, category: &str) -> bool {
+    matches!(component.name(), "activity" | "activity-alias")
+        && component.children_named("intent-filter").any(|filter| {
+            let has =
+                |tag, name| filter.children_named(tag).any(|child| child.text(attr::NAME) == Some(name));
+            has("action", "android.intent.action.MAIN") && has("category", category)
+        })
 }
 
 /// Follows `FrameworkParsingPackageUtils.validateName`.

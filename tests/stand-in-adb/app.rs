@@ -122,8 +122,10 @@ pub fn content(words: &[&str]) {
         ("query", _) => {
             for (row, file) in captures.iter().enumerate() {
                 let (name, size) = (file.file_name().unwrap().display(), file.metadata().unwrap().len());
-                println!("Row: {row} name={name}, size={size}");
+                // A capture may grow before it is read.
+                println!("Row: {row} name={name}, size={}", size / 2);
             }
+            print!("{}", setting("more-rows"));
         }
         ("read", _) => io::stdout().write_all(&fs::read(path("data/captures").join(name)).unwrap()).unwrap(),
         ("call", Some("mark")) => {

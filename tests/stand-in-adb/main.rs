@@ -12,6 +12,7 @@
 //! | `fault` | how the app crashes, as `fixtures/record/app/Main.java` reads it |
 //! | `install-failure` | the reply to the next installation that passes the other checks |
 //! | `cut` | the connection is cut half way through the reply to any line with this text |
+//! | `more-rows` | what the provider lists after its captures |
 //! | `system` | if it exists, the app came with the phone |
 //! | `log` | each command so far, as a JSON array |
 //! | `app/`, `data/`, `process/`, `crashes` | the app's APKs, its data, its running process, the crash log |

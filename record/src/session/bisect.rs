@@ -6,7 +6,7 @@ use std::path::Path;
 use dexlathe_instrument::Options;
 use dexlathe_symbols::{MethodId, Symbols};
 
-use super::target::{copy_path, instrument};
+use super::target::{instrument, sign};
 use super::{Fault, Session, Target, Until, scratch};
 use crate::Result;
 use crate::apks::Apks;
@@ -41,9 +41,7 @@ impl Session<'_> {
         let (full, summary) = instrument(&app, &target.options, full_folder.path())?;
         let classes = classes(&summary.symbols)?;
 
-        let resigned = copy_path(&app, work.path());
-        app.app.edit().write(&resigned, &target.options.signing)?.commit()?;
-        let resigned = Apks::open(&resigned)?;
+        let resigned = sign(&app, &target.options.signing, work.path())?;
         self.operator.tell("trying the original, signed anew");
         self.install(&resigned, installed.as_ref())?;
         if let Some(fault) = self.trial(&resigned, until, &summary.symbols)? {

@@ -35,6 +35,8 @@ struct Fetched {
 struct Haul {
     folder: TempDir,
     captures: Vec<Fetched>,
+    /// Whether each could be read. A later release may have left some that cannot.
+    is_complete: bool,
 }
 
 impl Session<'_> {
@@ -66,7 +68,7 @@ impl Session<'_> {
                     let of = |build| haul.captures.iter().filter(move |capture| capture.build == build);
                     let deliveries = builds.into_iter().map(|build| self.deliver(&haul, of(build), to));
                     let deliveries = deliveries.collect::<Result<_>>()?;
-                    if clear {
+                    if clear && haul.is_complete {
                         self.clear(package)?;
                     }
                     Ok(deliveries)
@@ -89,7 +91,7 @@ impl Session<'_> {
                 .update_app(package, |app| app.recorded.extend(own.iter().map(|one| one.name.clone())))?;
             match haul.captures.len() - own.len() {
                 // The recording is safe by now, and what is not cleared will be next time.
-                0 => _ = self.clear(package),
+                0 if haul.is_complete => _ = self.clear(package),
                 others => self.mention_others(others),
             }
             Ok(delivery)
@@ -103,7 +105,7 @@ impl Session<'_> {
     /// Copies each capture but those named in `known`, and those of chores.
     fn fetch(&self, package: &str, known: &BTreeSet<String>, to: &Destination) -> Result<Haul> {
         let chores = self.store.app_journal(package)?.chores;
-        let mut haul = Haul { folder: to.scratch()?, captures: Vec::new() };
+        let mut haul = Haul { folder: to.scratch()?, captures: Vec::new(), is_complete: true };
         let listing = self.phone.list_captures(package)?;
         self.store.update_app(package, |app| {
             app.recorded.retain(|name| listing.iter().any(|one| one.name == *name))
@@ -112,7 +114,11 @@ impl Session<'_> {
             let Some(bytes) = self.phone.read_capture(package, listed)? else { continue };
             let capture = match Capture::read(&bytes) {
                 Ok(capture) => capture,
-                Err(cause) => refuse!("{} on the phone: {cause}", listed.name),
+                Err(cause) => {
+                    self.operator.tell(&format!("note: {} is left on the phone: {cause}", listed.name));
+                    haul.is_complete = false;
+                    continue;
+                }
             };
             let start_ns = capture.process.start_unix_ns;
             if !chores.iter().any(|&(start, end)| (start..end).contains(&start_ns)) {

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use dexlathe_apk::KeyChoice;
 use dexlathe_instrument::symbols_path;
 
-use super::target::instrument;
+use super::target::{instrument, sign};
 use super::{Fault, Session, Target, Until, scratch};
 use crate::apks::Apks;
 use crate::error::refuse;
@@ -48,9 +49,13 @@ impl Session<'_> {
         })?;
         self.phone.stop(package)?;
         let since = self.phone.moment()?;
+        // A chore that was cut short has only a guess for its end.
+        self.store.update_app(package, |app| {
+            app.chores.iter_mut().for_each(|chore| chore.1 = chore.1.min(since))
+        })?;
         let on_the_phone = |error| {
             Error::Refused(format!(
-                "{error}\nWhat was recorded is still on the phone: `dexlathe pull` fetches it"
+                "{error}\nAnything recorded is still on the phone: `dexlathe pull` fetches it"
             ))
         };
 
@@ -100,6 +105,10 @@ impl Session<'_> {
             refuse!("{}: the app's symbol file is missing; name it with --symbols", file.display());
         }
         let symbols = self.store.keep_symbols(&file)?;
+        let signing = &target.options.signing;
+        let is_signed = !app.app.main_part().signatures()?.schemes.is_empty();
+        let keeps_key = is_signed && !matches!(signing.key, KeyChoice::Given(_));
+        let app = if keeps_key { app } else { sign(&app, signing, scratch)? };
         self.install(&app, installed.as_ref())?;
         Ok((app, Some(symbols)))
     }

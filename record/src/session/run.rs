@@ -81,9 +81,16 @@ impl Session<'_> {
                 let (pressed, enter) = mpsc::channel();
                 thread::spawn(move || pressed.send(io::stdin().lines().next().is_some()));
                 self.operator.tell("recording: use the app, then press Enter");
-                while enter.recv_timeout(limits::CRASH_POLL) == Err(RecvTimeoutError::Timeout)
-                    && !has_crashed()
-                {}
+                loop {
+                    match enter.recv_timeout(limits::CRASH_POLL) {
+                        Err(RecvTimeoutError::Timeout) if !has_crashed() => continue,
+                        Ok(false) => self.operator.tell(
+                            "note: standard input has ended, so only the launch is recorded; use --duration",
+                        ),
+                        _ => {}
+                    }
+                    break;
+                }
             }
             Until::Command(program, arguments) => {
                 let mut command = Command::new(program);

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use dexlathe_apk::Form;
+use dexlathe_apk::{Form, Signing};
 use dexlathe_instrument::{Job, Options, Summary};
 
 use super::Session;
@@ -70,12 +70,18 @@ impl Session<'_> {
 }
 
 /// Where a rewritten copy of `app` goes in `scratch`.
-pub(super) fn copy_path(app: &Apks, scratch: &Path) -> PathBuf {
+fn copy_path(app: &Apks, scratch: &Path) -> PathBuf {
     scratch.join(match app.app.form() {
         Form::Folder => "rewritten",
         Form::SplitArchive => "rewritten.apks",
         _ => "rewritten.apk",
     })
+}
+
+pub(super) fn sign(app: &Apks, signing: &Signing, scratch: &Path) -> Result<Apks> {
+    let output = copy_path(app, scratch);
+    app.app.edit().write(&output, signing)?.commit()?;
+    Apks::open(&output)
 }
 
 pub(super) fn instrument(app: &Apks, options: &Options, scratch: &Path) -> Result<(Apks, Summary)> {

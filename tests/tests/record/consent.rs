@@ -56,8 +56,11 @@ fn with_the_same_key_the_data_stays() {
     let phone = need!(Phone::new());
     phone.install_from_store(&["app.apk"]);
     let original = phone.apks();
-    let mut record = phone.dexlathe(&format!("record {PACKAGE} --replace --ks-pass pass:android"));
-    record.option("--ks", fixture("packages/default-key.p12")).succeeds();
+    phone.dexlathe("instrument app.apk -o traced.apk").succeeds();
+    for app in [PACKAGE, "traced.apk"] {
+        let mut record = phone.dexlathe(&format!("record {app} --replace --ks-pass pass:android"));
+        record.option("--ks", fixture("packages/default-key.p12")).succeeds();
+    }
     phone.dexlathe("restore").succeeds();
     assert!(phone.apks() == original && phone.path("data/diary").exists());
 }

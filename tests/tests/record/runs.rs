@@ -85,6 +85,24 @@ fn a_cut_connection_leaves_no_half_capture() {
 }
 
 #[test]
+fn a_capture_that_cannot_be_had_whole_is_neither_kept_nor_cleared() {
+    let phone = need!(Phone::new());
+    phone.dexlathe("record app.apk -o first").succeeds();
+    for (row, words) in
+        [("name=gone.dlcap, size=64", "0 of the 64 bytes"), ("name=../up.dlcap, size=0", "not a capture")]
+    {
+        phone.set("more-rows", &format!("Row: 1 {row}\n"));
+        phone.dexlathe("pull").is_refused(&[words]);
+        assert!(!phone.work("captures").exists());
+    }
+    phone.set("more-rows", "");
+    let later = phone.path("data/captures/later.dlcap");
+    fs::write(&later, [&dexlathe_capture::layout::MAGIC[..], &[9; 56]].concat()).unwrap();
+    assert!(said(&mut phone.dexlathe("record app.apk"), 0).contains("needs a later release"));
+    assert!(later.exists());
+}
+
+#[test]
 fn a_command_ends_the_run_and_its_marks_stay_text() {
     let phone = need!(Phone::new());
     let name = "Tom's \"cart\" $HOME; `echo é` >made * \\ !";
@@ -100,6 +118,32 @@ fn a_command_ends_the_run_and_its_marks_stay_text() {
     let text = said(failing.arg("echo on $ANDROID_SERIAL; exit 3"), 1);
     assert!(text.contains(&format!("on {SERIAL}")) && text.contains("the command failed"), "{text}");
     assert_eq!(phone.processes_and_sales("captures"), (1, 7));
+}
+
+#[test]
+fn the_phone_s_own_icon_is_opened() {
+    let phone = need!(Phone::new());
+    phone.write_app("app.apk", |edit, base| {
+        let application = edit.manifest(base).unwrap().child_or_insert("application");
+        let disabled = application.child_or_insert("activity");
+        disabled.set(attr::NAME, ".Disabled");
+        disabled.set(attr::ENABLED, false);
+        for (name, category) in
+            [(".Tv", "LEANBACK_LAUNCHER"), (".Gone", "LAUNCHER"), ("MainActivity", "LAUNCHER")]
+        {
+            let mut activity = Element::new("activity-alias").with(attr::NAME, name);
+            let filter = activity.child_or_insert("intent-filter");
+            filter.push(Element::new("action").with(attr::NAME, "android.intent.action.MAIN"));
+            filter.push(
+                Element::new("category").with(attr::NAME, &*format!("android.intent.category.{category}")),
+            );
+            application.push(activity);
+        }
+    });
+    phone.dexlathe("record app.apk").succeeds();
+    let tried: Vec<_> =
+        phone.commands(&["am", "start"]).iter().map(|words| words[8].replace(PACKAGE, "")).collect();
+    assert_eq!(tried, ["/.Gone", "/.MainActivity"]);
 }
 
 #[test]
