@@ -4,6 +4,7 @@
 //! |---|---|
 //! | read a capture, even a live or damaged one | [`Capture::read`] |
 //! | make one for a test or a benchmark | [`Builder`] |
+//! | see what the JVMTI agent added | [`agent`] |
 //! | write one from inside an app, without `std` | [`layout`] |
 //!
 //! The reader turns ticks into nanoseconds, counts open frames up to the last known moment,
@@ -25,14 +26,19 @@
 //! ```
 #![cfg_attr(not(feature = "std"), no_std)]
 
+#[macro_use]
 pub mod layout;
 
 #[cfg(feature = "std")]
 mod builder;
 #[cfg(feature = "std")]
+#[macro_use]
 mod model;
 #[cfg(feature = "std")]
 mod read;
+
+// After the modules whose macros it uses.
+pub mod agent;
 
 #[cfg(feature = "std")]
 pub use {builder::Builder, model::*, read::Error};

@@ -49,6 +49,8 @@ pub struct Capture {
     pub spans: Vec<Span>,
     /// One for each thread and span. Each call, allocation and moment is in exactly one.
     pub trees: Vec<Tree>,
+    /// What the JVMTI agent recorded, if it ran.
+    pub agent: Option<crate::agent::Agent>,
     /// What was folded or dropped.
     pub losses: Losses,
     /// What could not be read, in words. Empty for a sound file.

@@ -22,14 +22,26 @@ pub struct Options {
     pub classes: Option<HashSet<String>>,
     /// The app's R8 or ProGuard mapping. Without it, a bundle's own is used.
     pub mapping: Option<PathBuf>,
+    /// The options of the JVMTI agent, if the app should attach it. That makes the app debuggable.
+    pub agent: Option<String>,
     /// How the output is signed.
     pub signing: Signing,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        let (include, exclude, classes, mapping, signing) = Default::default();
-        Self { timing: true, allocations: true, all: false, include, exclude, classes, mapping, signing }
+        let (include, exclude, classes, mapping, agent, signing) = Default::default();
+        Self {
+            timing: true,
+            allocations: true,
+            all: false,
+            include,
+            exclude,
+            classes,
+            mapping,
+            agent,
+            signing,
+        }
     }
 }
 

@@ -79,6 +79,12 @@ impl<'j> Job<'j> {
         let settings = settings(&app, options, &outcomes, ids);
         let mut edit = app.edit();
         packed.extend(runtime::add(&app, &mut edit, &settings, &mut summary.notes)?);
+        if options.agent.is_some() {
+            edit.set_debuggable();
+            summary.notes.push(
+                "the agent makes the app debuggable and its allocations slower, which changes timings".into(),
+            );
+        }
         edit.set_code(packed);
         let chunks = outcomes.iter().map(|outcome| &outcome.symbols);
         let (staged, written) = rayon::join(
@@ -222,8 +228,12 @@ fn settings(app: &App, options: &Options, outcomes: &[Outcome], ids: NextIds) ->
     let conditions = [
         ("app", hex(&app_hash)),
         ("filters", options.filters()),
-        ("debuggable", manifest.is_some_and(|manifest| manifest.debuggable).to_string()),
+        (
+            "debuggable",
+            manifest.is_some_and(|manifest| manifest.debuggable || options.agent.is_some()).to_string(),
+        ),
     ];
+    let agent = options.agent.iter().flat_map(|own| [("agent", "on".into()), ("agent.options", own.clone())]);
     Settings {
         // A test runs in its target's process, and can write only there.
         package: manifest.map(|manifest| {
@@ -237,7 +247,7 @@ fn settings(app: &App, options: &Options, outcomes: &[Outcome], ids: NextIds) ->
         build_id: *build.finalize().first_chunk().expect("SHA-256 has 32 bytes"),
         methods: ids.method,
         sites: ids.site,
-        conditions: conditions.map(|(key, value)| (key.to_owned(), value)).into(),
+        conditions: conditions.into_iter().chain(agent).map(|(key, value)| (key.to_owned(), value)).collect(),
     }
 }
 

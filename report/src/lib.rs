@@ -5,6 +5,7 @@
 //! | find and read the captures and their symbol file | [`Sources`] | `sources.rs` |
 //! | merge the part that is wanted | [`Profile::new`], [`Selection`] | `build/` |
 //! | look at the result | [`Profile`] | `model/` |
+//! | see what the JVMTI agent added | [`agent::Findings`] | `agent/` |
 //! | compare two results | [`Diff`] | `diff.rs` |
 //! | write either | [`Format`] | `formats/` |
 //!
@@ -21,6 +22,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod agent;
 mod build;
 mod diff;
 mod error;

@@ -17,7 +17,8 @@ use crate::{Error, limits};
 pub struct Sources {
     /// In the order in which they began.
     pub(crate) captures: Vec<Source>,
-    pub(crate) symbols: Symbols,
+    /// None if only the agent ran, whose captures have their own names.
+    pub(crate) symbols: Option<Symbols>,
     /// The files that could not be read, in words.
     pub(crate) damage: Vec<String>,
     /// The copies that were passed over, in words.
@@ -30,6 +31,12 @@ pub(crate) struct Source {
     pub path: PathBuf,
     pub capture: Capture,
     pub run: usize,
+}
+
+impl Source {
+    fn is_agent_only(&self) -> bool {
+        self.capture.build_id == [0; 16] && self.capture.agent.is_some()
+    }
 }
 
 impl Sources {
@@ -176,20 +183,29 @@ fn number_runs(captures: &mut [Source]) {
     let names = captures.iter().map(|source| &source.capture.process.name);
     let main = names.min_by_key(|name| name.contains(':')).cloned().unwrap_or_default();
     let mut started = 0usize;
+    let mut latest = None;
     for source in captures {
-        started += usize::from(source.capture.process.name == main);
+        if source.capture.process.name == main {
+            // An agent that was attached from outside has a capture of its own, beside the probes'.
+            let (pid, is_agent) = (source.capture.process.pid, source.is_agent_only());
+            started += usize::from(latest.replace((pid, is_agent)) != Some((pid, !is_agent)));
+        }
         source.run = started.saturating_sub(1);
     }
 }
 
-fn choose_symbols(candidates: &[PathBuf], captures: &[Source]) -> Result<Symbols, Error> {
+fn choose_symbols(candidates: &[PathBuf], captures: &[Source]) -> Result<Option<Symbols>, Error> {
+    let captures: Vec<_> = captures.iter().filter(|source| !source.is_agent_only()).collect();
+    if captures.is_empty() {
+        return Ok(None);
+    }
     let candidates = candidates.iter().map(|path| Symbols::open(path)).collect::<Result<Vec<_>, _>>()?;
-    let fitting = |source: &Source| candidates.iter().find(|own| own.build_id() == source.capture.build_id);
+    let fitting = |source: &&Source| candidates.iter().find(|own| own.build_id() == source.capture.build_id);
     let Some(chosen) = captures.iter().rev().find_map(fitting).or(candidates.first()) else {
         return Err(Error::NoSymbols { capture: captures[0].path.clone() });
     };
     match captures.iter().find(|source| source.capture.build_id != chosen.build_id()) {
         Some(odd) => Err(Error::OtherBuild { capture: odd.path.clone(), other: chosen.path().to_owned() }),
-        None => Ok(chosen.clone()),
+        None => Ok(Some(chosen.clone())),
     }
 }

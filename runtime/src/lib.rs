@@ -32,7 +32,7 @@ mod abi;
 mod settings;
 
 pub use abi::{Abi, UnknownAbi};
-pub use settings::{SETTINGS_PLACEHOLDER, Settings};
+pub use settings::{SETTINGS_PLACEHOLDER, Settings, check_agent_options};
 
 /// The Java shim: DEX 035 for API 21, with every class under `dexlathe/`.
 pub const SHIM_DEX: &[u8] = include_bytes!("../prebuilt/shim.dex");

@@ -32,3 +32,15 @@ impl Settings {
             .collect()
     }
 }
+
+/// Gives `text` back if it is fit for the condition `agent.options`, or else says why not.
+pub fn check_agent_options(text: &str) -> Result<String, String> {
+    match dexlathe_capture::agent::Options::parse(text.as_bytes()) {
+        Ok((options, b"")) if options.limit.is_none() => Ok(text.to_owned()),
+        Ok(_) => Err("the agent shares the probes' capture, so it takes no `dir` or `limit`".into()),
+        Err(option) => Err(format!(
+            "`{}` is none of sample=BYTES, depth=FRAMES, heap=exit|now|off, exceptions=on, methods=on",
+            String::from_utf8_lossy(option)
+        )),
+    }
+}

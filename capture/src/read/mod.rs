@@ -10,7 +10,7 @@ use std::collections::HashMap;
 
 use scroll::{LE, Pread};
 
-use self::clock::Ticks;
+pub(crate) use self::clock::Ticks;
 use self::scan::{RawTree, Scan, Slot};
 use crate::layout::{self, COST_SCALE, Header, ID_MASK};
 use crate::{Capture, LongCall, Losses, MethodId, OpenFrame, ProbeCost, Process, ThreadId};
@@ -48,6 +48,7 @@ impl Capture {
         let cost = ProbeCost { inside_ns, outside_ns, untimed_ns, allocation_ns };
         Ok(Self {
             build_id: header.build_id,
+            agent: crate::agent::read::read(bytes, &scan.agent, &ticks, &mut scan.damage),
             losses: losses(&scan),
             process: Process {
                 pid: header.pid,

@@ -96,6 +96,8 @@ pub struct Scan {
     pub threads: Vec<(Thread, layout::Thread)>,
     pub trees: Vec<RawTree>,
     pub long_calls: Vec<layout::LongCall>,
+    /// Where the agent's records are.
+    pub agent: Vec<usize>,
     pub unknown_records: u64,
     pub damage: Vec<String>,
 }
@@ -110,7 +112,7 @@ impl Scan {
             let mut length = CELL;
             if head != Head::default() {
                 let record = bytes[at..].get(..usize::from(head.cells) * CELL).filter(|_| head.cells > 0);
-                match record.and_then(|record| Some((scan.add(head, record)?, record.len()))) {
+                match record.and_then(|record| Some((scan.add(at, head, record)?, record.len()))) {
                     Some(added) => (scan.slots[at / CELL], length) = added,
                     None => {
                         unreadable += 1;
@@ -155,7 +157,7 @@ impl Scan {
     }
 
     /// Files one record, or gives `None` if it makes no sense.
-    fn add(&mut self, head: Head, bytes: &[u8]) -> Option<Slot> {
+    fn add(&mut self, at: usize, head: Head, bytes: &[u8]) -> Option<Slot> {
         match head.tag {
             0 => return None,
             Text::CONDITION..=Text::SPAN => return self.add_text(bytes),
@@ -191,6 +193,7 @@ impl Scan {
                 let call: layout::LongCall = bytes.pread_with(0, LE).ok()?;
                 self.long_calls.extend((call.start != 0 && call.start <= call.end).then_some(call));
             }
+            tag if crate::agent::layout::TAGS.contains(&tag) => self.agent.push(at),
             _ => self.unknown_records += 1,
         }
         Some(Slot::Other)

@@ -56,6 +56,10 @@ pub struct ProbeArgs {
     /// The app's R8 or ProGuard mapping, so that patterns and reports use real names
     #[arg(long, value_name = "FILE")]
     mapping: Option<PathBuf>,
+    /// Attach the JVMTI agent at start-up, with options such as sample=0. Makes the app debuggable
+    #[arg(long, value_name = "OPTIONS", num_args = 0..=1, require_equals = true, default_missing_value = "")]
+    #[arg(value_parser = dexlathe_runtime::check_agent_options)]
+    agent: Option<String>,
 }
 
 impl ProbeArgs {
@@ -67,6 +71,7 @@ impl ProbeArgs {
             include: self.include,
             exclude: self.exclude,
             mapping: self.mapping,
+            agent: self.agent,
             signing,
             ..Options::default()
         }

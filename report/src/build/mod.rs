@@ -7,10 +7,12 @@ mod rows;
 mod selection;
 mod timeline;
 
+use dexlathe_symbols::Symbols;
 use rayon::prelude::*;
 
 use self::names::Names;
 use self::rows::Rows;
+pub(crate) use self::selection::Part;
 pub use self::selection::Selection;
 use crate::{Error, Profile, Sources};
 
@@ -19,7 +21,7 @@ impl Profile {
     pub fn new(sources: &Sources, selection: &Selection) -> Result<Self, Error> {
         let parts = selection.parts(&sources.captures)?;
         let runs = parts.last().map_or(1, |last| last.run + 1);
-        let names = Names::new(&sources.symbols, &parts);
+        let names = Names::new(sources.symbols.as_ref(), &parts);
         let rows = Rows::new(&parts, runs, selection, &names);
         let (tracks, processes) = rayon::join(
             || if selection.without_paths { Vec::new() } else { paths::tracks(&parts, &rows, &names) },
@@ -28,17 +30,20 @@ impl Profile {
 
         let mut damage: Vec<_> = sources.damage.iter().cloned().chain(remarks::damage(&parts)).collect();
         if names.met_unknown {
-            let symbols = sources.symbols.path().display();
+            let symbols = sources.symbols.as_ref().map(|symbols| symbols.path().display().to_string());
+            let symbols = symbols.as_deref().unwrap_or("the symbol file");
             damage.push(format!(
                 "Damaged: the captures name methods or sites that {symbols} lacks, shown as [unknown]."
             ));
         }
         let mut profile = Self {
-            build_id: sources.symbols.build_id(),
+            build_id: sources.symbols.as_ref().map(Symbols::build_id).unwrap_or_default(),
             runs,
             names: names.names,
             methods: rows.methods,
             sites: rows.sites,
+            allocations_from: Default::default(),
+            agent: Vec::new(),
             totals: rows.totals,
             tracks,
             processes,
@@ -48,6 +53,9 @@ impl Profile {
             notes: sources.notes.clone(),
         };
         profile.notes.extend(remarks::notes(&profile, &parts, selection));
+        let needs_mapping = |_: &&Symbols| parts.iter().any(|part| part.capture.agent.is_some());
+        let mapping = sources.symbols.as_ref().filter(needs_mapping).map(Symbols::mapping).transpose()?;
+        crate::agent::add(&mut profile, &parts, &mapping.unwrap_or_default(), selection);
         Ok(profile)
     }
 }

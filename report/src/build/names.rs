@@ -20,7 +20,7 @@ pub struct Place<'s> {
 pub struct PlaceId(pub u32);
 
 pub struct Names<'s> {
-    symbols: &'s Symbols,
+    symbols: Option<&'s Symbols>,
     pub names: Vec<Name>,
     pub places: Vec<Place<'s>>,
     /// Whether a capture had an id that the symbol file lacks.
@@ -35,7 +35,7 @@ pub struct Names<'s> {
 const UNKNOWN: &str = "[unknown]";
 
 impl<'s> Names<'s> {
-    pub fn new(symbols: &'s Symbols, parts: &[Part]) -> Self {
+    pub fn new(symbols: Option<&'s Symbols>, parts: &[Part]) -> Self {
         let mut names = Self {
             symbols,
             names: Vec::new(),
@@ -43,8 +43,8 @@ impl<'s> Names<'s> {
             met_unknown: false,
             name_ids: HashMap::default(),
             place_ids: HashMap::default(),
-            methods: vec![None; symbols.method_count() + 1],
-            sites: vec![None; symbols.site_count() + 1],
+            methods: vec![None; symbols.map_or(0, Symbols::method_count) + 1],
+            sites: vec![None; symbols.map_or(0, Symbols::site_count) + 1],
         };
         for part in parts {
             for tree in part.trees() {
@@ -90,7 +90,8 @@ impl<'s> Names<'s> {
         if self.methods[slot].is_some() {
             return;
         }
-        let start = self.symbols.method(symbols::MethodId(id.0)).map(|method| method.start);
+        let start =
+            self.symbols.and_then(|all| all.method(symbols::MethodId(id.0))).map(|method| method.start);
         let name = self.intern(start);
         let line = &mut self.names[name.0 as usize].line;
         *line = line.or(start.and_then(|start| start.line));
@@ -102,7 +103,7 @@ impl<'s> Names<'s> {
         if self.sites[slot].is_some() {
             return;
         }
-        let site = self.symbols.site(symbols::SiteId(id.0));
+        let site = self.symbols.and_then(|all| all.site(symbols::SiteId(id.0)));
         let place = Place {
             method: self.intern(site.map(|site| site.frame)),
             line: site.and_then(|site| site.frame.line),

@@ -29,12 +29,14 @@ pub struct Selection {
 }
 
 /// A selected capture, with what is selected in it.
-pub(super) struct Part<'a> {
+pub(crate) struct Part<'a> {
     pub source: &'a Source,
     pub capture: &'a Capture,
     /// Counted among the runs that have a selected part.
     pub run: usize,
     threads: Vec<bool>,
+    /// By the agent's own numbers.
+    pub agent_threads: Vec<bool>,
     /// `None` selects all time, in a span or not.
     pub spans: Option<Vec<bool>>,
 }
@@ -74,11 +76,15 @@ impl Selection {
                 in_span
                     .push(spans.takes(&span.name, None) || span.parent.is_some_and(|id| in_span[id.index()]));
             }
+            let names = capture.agent.iter().flat_map(|agent| &agent.threads);
+            let agent_threads: Vec<_> = names.map(|name| threads.takes(name, None)).collect();
             let threads: Vec<_> =
                 capture.threads.iter().map(|own| threads.takes(&own.name, Some(own.tid))).collect();
             // A run without the thread or span has no figure for it, which is not a figure of zero.
             let lacks = |wanted: &[String], taken: &[bool]| !wanted.is_empty() && !taken.contains(&true);
-            if lacks(&self.threads, &threads) || lacks(&self.spans, &in_span) {
+            if lacks(&self.threads, &threads) && !agent_threads.contains(&true)
+                || lacks(&self.spans, &in_span)
+            {
                 continue;
             }
             let run = parts.last().map_or(0, |last| last.run + usize::from(last.source.run != source.run));
@@ -87,6 +93,7 @@ impl Selection {
                 capture,
                 run,
                 threads,
+                agent_threads,
                 spans: (!self.spans.is_empty()).then_some(in_span),
             });
         }

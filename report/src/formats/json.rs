@@ -127,7 +127,9 @@ pub fn write_profile(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
         file: profile[row.method].file.as_deref(),
         per_run: per_run([("count", &row.count), ("bytes", &row.bytes)]),
     });
+    object.value("allocations_from", profile.allocations_from)?;
     object.list("allocations", allocations)?;
+    object.list("agent", &profile.agent)?;
 
     let threads =
         profile.processes.iter().flat_map(|process| process.threads.iter().map(|own| (process.pid, own)));

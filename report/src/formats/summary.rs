@@ -42,9 +42,9 @@ pub fn of_profile(profile: &Profile, most_rows: usize) -> Document {
             sites.iter().any(|row| row.bytes_are_lower_bound),
             "≥ marks a size without the fields of a framework class.",
         ),
-        (!sites.is_empty(), "Allocations are those in the app's own code, not those inside the framework."),
+        (!sites.is_empty(), profile.allocations_from.explanation()),
     ];
-    Document(vec![
+    let mut blocks = vec![
         Block::Lines(overview(profile)),
         Block::Table {
             title: title("Methods by self time", methods.len(), totals.methods),
@@ -58,8 +58,11 @@ pub fn of_profile(profile: &Profile, most_rows: usize) -> Document {
             names: vec!["type", "site"],
             rows: site_rows.collect(),
         },
-        Block::Lines(applicable(legend).chain(profile.remarks().map(str::to_owned)).collect()),
-    ])
+    ];
+    blocks
+        .extend(profile.agent.iter().flat_map(|findings| crate::agent::summary::blocks(findings, most_rows)));
+    blocks.push(Block::Lines(applicable(legend).chain(profile.remarks().map(str::to_owned)).collect()));
+    Document(blocks)
 }
 
 fn overview(profile: &Profile) -> Vec<String> {
@@ -94,6 +97,8 @@ pub fn extent(profile: &Profile) -> String {
         [only] => {
             let ending = if only.exited { "" } else { "; it was killed or is still running" };
             let threads = counted(only.threads.len(), "thread", "threads");
+            let threads =
+                if only.threads.is_empty() && !profile.agent.is_empty() { "no probes" } else { &threads };
             format!("{}, {threads}{ending}", time(only.during.end.saturating_sub(only.during.start)))
         }
         all if all.len() == profile.runs => counted(profile.runs, "run", "runs"),

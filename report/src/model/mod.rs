@@ -27,6 +27,10 @@ pub struct Profile {
     pub methods: Vec<MethodRow>,
     /// The places that allocated, most bytes first.
     pub sites: Vec<SiteRow>,
+    /// Who counted those.
+    pub allocations_from: crate::agent::AllocationSource,
+    /// What the JVMTI agent saw in each process that it ran in.
+    pub agent: Vec<crate::agent::Findings>,
     /// The sums over the selected methods and sites, before `top` cut the lists.
     pub totals: Totals,
     /// The call paths, unless [`Selection::without_paths`](crate::Selection) was set.

@@ -18,7 +18,7 @@ const CANARY: i32 = 0x1DE7_1A7F;
 /// A thread's JNI functions, as the runtime passes them to a native method.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-struct Env(*mut JNIEnv);
+pub struct Env(pub *mut JNIEnv);
 
 macro_rules! call {
     ($env:expr, $function:ident $(, $argument:expr)*) => {
@@ -28,7 +28,7 @@ macro_rules! call {
 
 impl Env {
     /// A string in UTF-8, or nothing for null. It makes no Java object, so it works with the heap full.
-    fn text(self, string: jstring) -> Option<Vec<u8>> {
+    pub fn text(self, string: jstring) -> Option<Vec<u8>> {
         if string.is_null() {
             return Some(Vec::new());
         }
@@ -111,7 +111,15 @@ unsafe extern "C" fn JNI_OnLoad(vm: *mut JavaVM, _: *mut c_void) -> i32 {
     if attached && Env(env.cast()).register_all().is_some() { JNI_VERSION_1_6 } else { JNI_ERR }
 }
 
-extern "C" fn open(env: Env, _: jclass, folder: jstring, high: u64, low: u64, limit: u32, estimates: u8) -> bool {
+extern "C" fn open(
+    env: Env,
+    _: jclass,
+    folder: jstring,
+    high: u64,
+    low: u64,
+    limit: u32,
+    estimates: u8,
+) -> bool {
     let build_id = (u128::from(high) << 64 | u128::from(low)).to_be_bytes();
     let (limit, estimates) = ((limit != 0).then_some(limit), estimates != 0);
     let started = |folder: Vec<u8>| process::start(&Options { folder: &folder, build_id, limit, estimates });

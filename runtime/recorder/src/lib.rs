@@ -7,6 +7,7 @@
 //! | [`threads`] | gives each thread a tree, and takes it back |
 //! | [`tree`] | one thread's calls and allocations |
 //! | [`spans`], [`cost`] | named stretches of the run; measuring the probes themselves |
+//! | [`agent`] | the JVMTI agent |
 //! | [`process`] | starting, exiting and forking |
 //! | [`store`] | the mapped file, and room in it |
 //! | [`clock`], [`sys`], [`limits`] | the machine, and our bounds |
@@ -18,6 +19,7 @@
 
 extern crate alloc;
 
+mod agent;
 mod clock;
 mod cost;
 mod jni;

@@ -11,12 +11,12 @@ use dexlathe_capture::layout::{self, Header, Ref, Text};
 
 use crate::clock::{self, Rate};
 use crate::cost::Meter;
+use crate::limits;
 use crate::spans::Spans;
 use crate::store::{Block, Store};
 use crate::sys::{self, Lock};
 use crate::threads::Threads;
 use crate::tree::Tuning;
-use crate::limits;
 
 static PROCESS: AtomicPtr<Process> = AtomicPtr::new(null_mut());
 
@@ -55,6 +55,10 @@ pub fn start(options: &Options) -> Option<&'static Process> {
             let process = sys::try_leak(Process::new(options)?)?;
             sys::add_hooks(in_forked_child, at_exit)?;
             PROCESS.store(process, Ordering::Release);
+        }
+        // The agent may have begun the capture before the first probe.
+        if options.build_id != [0; 16] {
+            get()?.store.header().build_id = options.build_id;
         }
         get()
     })

@@ -116,7 +116,11 @@ type Hook = Option<extern "C" fn()>;
 unsafe extern "C" {
     /// `pthread_atfork` ignores the last argument.
     static dexlathe_atfork: [Option<unsafe extern "C" fn(Hook, Hook, Hook, *mut c_void) -> c_int>; 2];
-    fn __cxa_atexit(hook: extern "C" fn(*mut c_void), argument: *mut c_void, library: *mut c_void) -> c_int;
+    pub fn __cxa_atexit(
+        hook: extern "C" fn(*mut c_void),
+        argument: *mut c_void,
+        library: *mut c_void,
+    ) -> c_int;
 }
 
 /// Has `in_child` run after each fork, and `at_exit` at exit. The library is never unloaded.

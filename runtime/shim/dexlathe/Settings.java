@@ -45,7 +45,7 @@ final class Settings {
   }
 
   /** The property `dexlathe.NAME`, or else the condition `NAME`, or else nothing. */
-  private String option(String name) {
+  String option(String name) {
     String value = "";
     for (int at = FIRST_CONDITION; at < fields.size(); at += 2) {
       if (fields.get(at).equals(name)) value = fields.get(at + 1);

@@ -110,6 +110,7 @@ final class Startup {
       }
       settings.describe();
       if (installed) InstalledApp.describe();
+      if (!settings.option("agent").isEmpty()) Agent.attach(settings.option("agent.options"));
       Probes.dropped(missed);
       return true;
     } catch (VirtualMachineError noRoom) {

@@ -1,5 +1,6 @@
 //! Measures dexlathe beside its peers, in one run, and prints Markdown tables.
 
+mod agent;
 mod commands;
 mod measure;
 mod probes;
@@ -24,6 +25,8 @@ enum Suite {
     Calls,
     /// Three programs with probes against the same without
     Workloads,
+    /// The JVMTI agent against a plain one, and the analysis of a large heap
+    Agent,
 }
 
 #[derive(clap::Args)]
@@ -80,5 +83,6 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
         Suite::Verify => bench.compare(&commands::VERIFY),
         Suite::Calls => bench.calls(),
         Suite::Workloads => bench.workloads(),
+        Suite::Agent => bench.agent(),
     })
 }

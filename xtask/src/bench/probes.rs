@@ -5,7 +5,7 @@ use anyhow::Context;
 use super::Bench;
 
 /// A name, how to make `app.jar`, and the class and arguments that run it.
-const WORKLOADS: [(&str, &str, &str); 3] = [
+pub const WORKLOADS: [(&str, &str, &str); 3] = [
     (
         "baksmali",
         "cp \"$CORPUS/r8-baksmali.apk\" app.jar",
@@ -16,7 +16,7 @@ const WORKLOADS: [(&str, &str, &str); 3] = [
 ];
 
 /// Builds the program in a fixture folder with R8, against the system's library of the same name.
-const SHRINK: &str = r#"shrink() {
+pub const SHRINK: &str = r#"shrink() {
     rm -rf classes
     javac --release 8 -cp "/usr/share/java/$1.jar" -d classes "$FIXTURES/$1"/*.java
     r8 --release --min-api 26 --pg-conf "$FIXTURES/keep.pro" --output app.jar "/usr/share/java/$1.jar" classes/*.class
