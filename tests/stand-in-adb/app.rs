@@ -42,7 +42,6 @@ fn start(reason: &str) -> bool {
     }
     stop();
     fs::create_dir(path("process")).unwrap();
-    #[expect(clippy::zombie_processes, reason = "the app outlives this command")]
     let mut child = Command::new(env::var_os("STAND_IN_DALVIKVM").unwrap())
         .arg(format!("-Ddexlathe.dir={}", path("data/captures").display()))
         .args(["-cp".as_ref(), path("app/base.apk").as_os_str(), "com.example.demo.Main".as_ref()])

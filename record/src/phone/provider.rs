@@ -23,8 +23,8 @@ impl Listed {
         let name = column("name=")?;
         let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte));
         let is_capture = name.rsplit_once('.').is_some_and(|(_, end)| end == dexlathe_capture::EXTENSION);
-        Some(Self { name: name.to_owned(), size: column("size=")?.parse().ok()? })
-            .filter(|_| is_plain && is_capture)
+        let size = column("size=")?.parse().ok()?;
+        (is_plain && is_capture).then(|| Self { name: name.to_owned(), size })
     }
 }
 
