@@ -13,16 +13,26 @@ export interface Graph {
   twins: Uint32Array;
 }
 
+/** The nodes below a branch. Each child's are a chain, which spares a million paths as many small arrays. */
+interface Chains {
+  nodes: Int32Array;
+  /** When inverted, the innermost node that each was reached from. */
+  origins: Int32Array;
+  /** For each, the one before it in its chain, or -1. */
+  previous: Int32Array;
+}
+
 export class Branch {
   readonly graph: Graph;
   readonly parent: Branch | undefined;
   readonly frame: Label;
   readonly depth: number;
-  /** The nodes that it merges. */
-  readonly nodes: Node[] = [];
-  /** When inverted, the innermost node that each of those was reached from. */
-  readonly #origins: Node[] = [];
-  readonly #amounts: number[];
+  /** Its amount on the first side and, in a diff, on the second. */
+  #first = 0;
+  #second = 0;
+  /** The end of its chain among its parent's. */
+  #last = -1;
+  #chains: Chains | undefined;
   #children: Branch[] | undefined;
 
   /** Without a parent, the root of `graph`. */
@@ -31,11 +41,11 @@ export class Branch {
     this.parent = parent;
     this.frame = frame;
     this.depth = parent ? parent.depth + 1 : 0;
-    this.#amounts = graph.measures.map((measure) => (parent ? 0 : measure.all));
+    if (!parent) [this.#first = 0, this.#second = 0] = graph.measures.map((measure) => measure.all);
   }
 
   amount(side: number): number {
-    return this.#amounts[side] ?? 0;
+    return side === 0 ? this.#first : this.#second;
   }
 
   get children(): Branch[] {
@@ -43,32 +53,58 @@ export class Branch {
     return this.#children;
   }
 
+  /** Visits the nodes that it merges. */
+  forEachNode(visit: (node: Node, origin: Node) => void): void {
+    if (!this.parent) return;
+    const chains = this.parent.#chains;
+    for (let at = this.#last; chains && at >= 0; at = chains.previous[at] ?? -1) {
+      visit(chains.nodes[at] ?? -1, chains.origins[at] ?? -1);
+    }
+  }
+
+  /** The nodes that its children merge, and their origins. */
+  #below(): [Int32Array, Int32Array] {
+    const { paths, inverted } = this.graph;
+    if (inverted && !this.parent) {
+      const all = new Int32Array(paths.length).map((_, node) => node);
+      return [all, all];
+    }
+    const [nodes, origins]: [Node[], Node[]] = [[], []];
+    const addChildren = (node: Node) => paths.forEachChild(node, (child) => nodes.push(child));
+    const addCaller = (node: Node, origin: Node) => {
+      if (paths.parent(node) < 0) return;
+      nodes.push(paths.parent(node));
+      origins.push(origin);
+    };
+    if (this.parent) this.forEachNode(inverted ? addCaller : addChildren);
+    else addChildren(-1);
+    return [new Int32Array(nodes), new Int32Array(origins)];
+  }
+
   #merge(): Branch[] {
     const { paths, measures, inverted, twins } = this.graph;
+    const [nodes, origins] = this.#below();
+    const previous = new Int32Array(nodes.length);
     const children = new Map<Label, Branch>();
-    const add = (node: Node, origin: Node) => {
-      let child: Branch | undefined;
-      for (let side = 0; side < measures.length; side++) {
-        const amount = (inverted ? measures[side]?.own(origin) : measures[side]?.total(node)) ?? 0;
-        if (amount === 0) continue;
-        const frame = twins[paths.frame(node)] ?? -1;
-        child = children.get(frame) ?? new Branch(this.graph, this, frame);
+    const amountAt = (measure: Measure | undefined, at: number) =>
+      (inverted ? measure?.own(origins[at] ?? -1) : measure?.total(nodes[at] ?? -1)) ?? 0;
+    for (let at = 0; at < nodes.length; at++) {
+      const first = amountAt(measures[0], at);
+      const second = amountAt(measures[1], at);
+      // Top down, a node without time must stay, since it may have calls.
+      if (inverted && first + second === 0) continue;
+      const frame = twins[paths.frame(nodes[at] ?? -1)] ?? -1;
+      let child = children.get(frame);
+      if (!child) {
+        child = new Branch(this.graph, this, frame);
         children.set(frame, child);
-        child.#amounts[side] = child.amount(side) + amount;
       }
-      if (!child) return;
-      child.nodes.push(node);
-      if (inverted) child.#origins.push(origin);
-    };
-    if (!inverted) {
-      for (const node of this.parent ? this.nodes : [-1]) paths.forEachChild(node, (child) => add(child, -1));
-    } else if (this.parent) {
-      this.nodes.forEach((node, at) => {
-        if (paths.parent(node) >= 0) add(paths.parent(node), this.#origins[at] ?? -1);
-      });
-    } else {
-      for (let node = 0; node < paths.length; node++) add(node, node);
+      child.#first += first;
+      child.#second += second;
+      previous[at] = child.#last;
+      child.#last = at;
     }
+    this.#chains = { nodes, origins, previous };
     return [...children.values()];
   }
 }

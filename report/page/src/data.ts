@@ -35,10 +35,14 @@ export interface Track {
   process: string;
   thread: string;
   spans: string[];
-  depths: number[];
-  frames: Label[];
-  sides: Record<Metric, number[]>[];
+  length: number;
+  depths: Packed;
+  frames: Packed;
+  sides: Record<Metric, Packed>[];
 }
+
+/** Numbers as LEB128 in Base64. */
+export type Packed = string;
 
 export interface Table {
   columns: [Column, ...Column[]];
@@ -51,6 +55,7 @@ export interface Row {
   method: Label;
   site?: Label;
   line?: number;
+  mark?: "~" | "≥";
   tag?: string;
   figures: number[];
   suffixes?: string[];
@@ -75,6 +80,21 @@ export type Slice = [label: Label, start: number, duration: number, depth: numbe
 export function unpack(text: string): Promise<Page> {
   const packed = new Blob([Uint8Array.fromBase64(text)]).stream();
   return new Response(packed.pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+/** Reads numbers into `target`, from the position `at`. */
+export function unpackInto(target: Uint32Array | Float64Array, at: number, packed: Packed): void {
+  const bytes = Uint8Array.fromBase64(packed);
+  for (let next = 0, value = 0, scale = 1; next < bytes.length; next++) {
+    const byte = bytes[next] ?? 0;
+    value += (byte & 127) * scale;
+    scale *= 128;
+    if (byte < 128) {
+      target[at++] = value;
+      value = 0;
+      scale = 1;
+    }
+  }
 }
 
 export function isDiff(page: Page): boolean {

@@ -38,6 +38,12 @@ export function parts(name: string): [prefix: string, core: string, suffix: stri
   return [name.slice(0, start), name.slice(start, end), name.slice(end)];
 }
 
+/** Cuts `Class.method` into `Class` and `.method`. A type has no second part. */
+export function halves(core: string): [owner: string, member: string] {
+  const dot = core.includes(".") ? core.indexOf(".") : core.length;
+  return [core.slice(0, dot), core.slice(dot)];
+}
+
 /** A hue that the methods of one package share. */
 export function hue(name: string): number {
   let hash = 0;

@@ -1,6 +1,6 @@
 // The call paths of the chosen tracks, laid end to end. Nothing is merged until a view asks for it.
 
-import type { Label, Metric, Track } from "./data.ts";
+import { type Label, type Metric, type Packed, type Track, unpackInto } from "./data.ts";
 
 /** A position in `Paths`, depth first. */
 export type Node = number;
@@ -25,21 +25,28 @@ export class Paths {
   constructor(tracks: Track[], runs: number) {
     this.#tracks = tracks;
     this.#runs = runs;
-    this.length = tracks.reduce((sum, track) => sum + track.frames.length, 0);
+    this.length = tracks.reduce((sum, track) => sum + track.length, 0);
     this.sides = tracks[0]?.sides.length ?? 1;
-    this.#frames = new Uint32Array(this.length);
+    this.#frames = this.#column(new Uint32Array(this.length), 0, (track) => track.frames);
     this.#parents = new Int32Array(this.length);
     this.#ends = new Uint32Array(this.length).fill(this.length);
-    const open: Node[] = [];
-    let node = 0;
-    for (const track of tracks) {
-      this.#frames.set(track.frames, node);
-      for (const depth of track.depths) {
-        while (open.length > depth) this.#ends[open.pop() ?? 0] = node;
-        this.#parents[node] = open.at(-1) ?? -1;
-        open.push(node++);
-      }
+    const depths = this.#column(new Uint32Array(this.length), 0, (track) => track.depths);
+    for (let node = 0; node < this.length; node++) {
+      // The node before it, and that one's callers, end here until one is shallower.
+      let open = node - 1;
+      for (; open >= 0 && (depths[open] ?? 0) >= (depths[node] ?? 0); open = this.parent(open))
+        this.#ends[open] = node;
+      this.#parents[node] = open;
     }
+  }
+
+  /** Fills `target` from `at` on with one column of each track. */
+  #column<T extends Uint32Array | Float64Array>(target: T, at: number, pick: (track: Track) => Packed): T {
+    for (const track of this.#tracks) {
+      unpackInto(target, at, pick(track));
+      at += track.length;
+    }
+    return target;
   }
 
   frame(node: Node): Label {
@@ -75,19 +82,17 @@ export class Paths {
 
   /** A subtree is one run of nodes, so its total is the difference of two running sums. */
   #sum(metric: Metric, side: number): Measure {
-    const sums = new Float64Array(this.length + 1);
-    let [node, sum] = [0, 0];
-    for (const track of this.#tracks) {
-      for (const own of track.sides[side]?.[metric] ?? []) {
-        sum += own;
-        sums[++node] = sum;
-      }
-    }
+    const sums = this.#column(
+      new Float64Array(this.length + 1),
+      1,
+      (track) => track.sides[side]?.[metric] ?? "",
+    );
+    for (let node = 0; node < this.length; node++) sums[node + 1] = (sums[node + 1] ?? 0) + (sums[node] ?? 0);
     const between = (from: Node, to: Node) => ((sums[to] ?? 0) - (sums[from] ?? 0)) / this.#runs;
     return {
       own: (at) => between(at, at + 1),
       total: (at) => between(at, this.end(at)),
-      all: sum / this.#runs,
+      all: between(0, this.length),
     };
   }
 

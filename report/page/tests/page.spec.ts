@@ -110,7 +110,7 @@ test("a thread named as markup shows as text", async ({ page }) => {
   await page.getByLabel("thread").selectOption(MARKUP);
   await expect(page.locator(".lane h3")).toHaveText(["Spans", `${MARKUP} 11`]);
   await page.getByRole("link", { name: "Methods" }).click();
-  await expect(page.locator("tbody tr")).toHaveText(["Sync.poll shop3.00 ms3.00 ms1"]);
+  await expect(page.locator("tbody tr")).toHaveText(["Sync.poll() shop3.00 ms3.00 ms1"]);
 });
 
 test("the timeline zooms to a call", async ({ page }) => {

@@ -3,7 +3,6 @@
 mod series;
 pub(crate) mod tree;
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::{AddAssign, Index, Range};
 use std::path::PathBuf;
@@ -11,7 +10,6 @@ use std::path::PathBuf;
 pub use dexlathe_capture::ProbeCost;
 
 pub use self::series::{Series, Spread};
-use self::tree::Growing;
 pub use self::tree::{Node, Tree};
 
 /// The selected part of some captures. Times are wall time, less the probes' cost.
@@ -270,18 +268,6 @@ impl Profile {
             Frame::Folded => "[folded]",
             Frame::Others => "[others]",
         }
-    }
-
-    /// The paths of all tracks together.
-    pub fn merged_tree(&self) -> Cow<'_, CallTree> {
-        if let [only] = &self.tracks[..] {
-            return Cow::Borrowed(&only.tree);
-        }
-        let mut merged = Growing::with_capacity(self.path_count());
-        for track in &self.tracks {
-            merged.absorb(&track.tree, |&frame| frame, |sum: &mut Amounts, own| *sum += own);
-        }
-        Cow::Owned(merged.finish())
     }
 
     /// How many nodes the tracks have in all.

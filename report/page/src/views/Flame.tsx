@@ -3,9 +3,9 @@
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { type Box, Branch, layOut } from "../branches.ts";
 import { isDiff, type Metric } from "../data.ts";
-import { amount, change, parts, share } from "../format.ts";
+import { amount, change, share } from "../format.ts";
 import type { Scope, Search } from "../scope.ts";
-import { Choice, fill, percent, useWidth } from "./parts.tsx";
+import { Choice, caption, fill, percent, useWidth } from "./parts.tsx";
 
 const ROW_PX = 22;
 const NARROWEST_PX = 3;
@@ -71,7 +71,7 @@ export function Flame({ scope, found }: { scope: Scope; found: Search }) {
               <span class="key grew">grew</span> <span class="key shrank">shrank</span>
             </>
           )}
-          {page.runs > 1 && ` Mean of ${page.runs} runs`}
+          {page.runs > 1 && `Mean of ${page.runs} runs. `}Click a frame to zoom.
         </p>
       </div>
       {root.amount(side) > 0 ? (
@@ -124,7 +124,7 @@ function Boxes({ scope, found, root, focus, zoom, side, metric }: BoxesProps) {
     return boxes.map((box, at) => {
       const { branch, left, width, hidden } = box;
       const text = scope.text(branch.frame);
-      const label = hidden ? `${amount(hidden, "calls")} narrower` : parts(text)[1];
+      const label = hidden ? `${amount(hidden, "calls")} narrower` : text;
       const match = found && (!hidden && found(branch.frame) ? "match" : "faint");
       const colour = isDiff(scope.page) ? shade(branch) : branch.parent ? fill(text) : "var(--neutral)";
       return (
@@ -139,13 +139,13 @@ function Boxes({ scope, found, root, focus, zoom, side, metric }: BoxesProps) {
             "--fill": colour,
           }}
           tabIndex={branch === focus ? 0 : -1}
-          aria-label={hidden ? label : text}
+          aria-label={label}
           onClick={() => zoom(hidden ? (branch.parent ?? root) : branch)}
           onPointerEnter={() => point(box)}
           onFocus={() => point(box)}
           onKeyDown={(event) => onKeyDown(event, box)}
         >
-          {width * pixels > 30 && label}
+          {caption(label, width * pixels)}
         </button>
       );
     });
@@ -218,10 +218,11 @@ function describe(branch: Branch, root: Branch, metric: Metric): string {
   if (metric === "time" && !inverted && branch.parent) {
     const own = (of: Metric) => {
       const measure = paths.measure(of);
-      return amount(
-        branch.nodes.reduce((sum, node) => sum + measure.own(node), 0),
-        of,
-      );
+      let sum = 0;
+      branch.forEachNode((node) => {
+        sum += measure.own(node);
+      });
+      return amount(sum, of);
     };
     figures.push(`self ${own("time")}`, `calls ${own("calls")}`);
   }

@@ -9,6 +9,10 @@ import { Entry, Name, percent, trend } from "./parts.tsx";
 
 const PAGE_ROWS = 100;
 const MOST_NEIGHBOURS = 12;
+const MARKS = {
+  "~": "An estimate: the method is so hot that only some of its calls were timed",
+  "≥": "Without the fields of a framework class",
+};
 
 interface Props {
   table: TableName;
@@ -79,7 +83,11 @@ export function Rows({ table, scope, found, selected, select }: Props) {
               >
                 <td>
                   <button type="button" class="what" onKeyDown={moveFocus}>
-                    <Name text={scope.text(row.method)} line={row.line} />
+                    <Name
+                      text={scope.text(row.method)}
+                      line={row.line}
+                      withParameters={table === "methods"}
+                    />
                     {row.tag && <span class="tag">{row.tag}</span>}
                   </button>
                   <span class="bar" style={{ width: percent(Math.abs(row.figures[0] ?? 0) / most) }} />
@@ -93,6 +101,7 @@ export function Rows({ table, scope, found, selected, select }: Props) {
                   <Figure
                     key={column[0]}
                     column={column}
+                    mark={column[1] === columns[0][1] ? row.mark : undefined}
                     value={row.figures[at] ?? 0}
                     suffix={row.suffixes?.[at]}
                   />
@@ -141,16 +150,19 @@ function moveFocus(event: KeyboardEvent) {
 
 function Figure({
   column: [, metric, role],
+  mark,
   value,
   suffix,
 }: {
   column: Column;
+  mark: Row["mark"];
   value: number;
   suffix: string | undefined;
 }) {
   const text = (role === "change" ? change : amount)(value, metric);
   return (
     <td class={`number ${trend(text)}`}>
+      {mark && <abbr title={MARKS[mark]}>{mark}</abbr>}
       {text}
       {suffix && <small> {suffix}</small>}
     </td>

@@ -5,9 +5,9 @@ import { select } from "d3-selection";
 import { type D3ZoomEvent, zoom, zoomIdentity } from "d3-zoom";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { Lane, Slice, Timeline } from "../data.ts";
-import { amount, isMethod, parts } from "../format.ts";
+import { amount, isMethod } from "../format.ts";
 import type { Scope, Search } from "../scope.ts";
-import { fill, useWidth } from "./parts.tsx";
+import { caption, fill, useWidth } from "./parts.tsx";
 
 const ROW_PX = 22;
 /** Neighbours narrower than this are drawn as one. */
@@ -121,7 +121,7 @@ function Lanes({ timeline, scope, found, children }: Props) {
                   onClick={() => show(start - length / 20, start + length * 1.05)}
                   onPointerEnter={() => point(slice)}
                 >
-                  {toPixel(start + length) - left > 30 && (isMethod(text) ? parts(text)[1] : text)}
+                  {isMethod(text) ? caption(text, right - left) : right - left > 2 * NARROWEST_PX && text}
                 </button>
               );
             })}

@@ -2,16 +2,39 @@
 
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { hue, isMethod, parts } from "../format.ts";
+import { halves, hue, isMethod, parts } from "../format.ts";
 
-/** A method or type with its own name first, so that a narrow place cuts off only the package. */
-export function Name({ text, line }: { text: string; line?: number | undefined }) {
-  const [prefix, core] = parts(text);
+interface NameProps {
+  text: string;
+  line?: number | undefined;
+  /** Tells overloads apart. */
+  withParameters?: boolean;
+}
+
+/** A method or type. A narrow place cuts off its package first, then its class, and its own name last. */
+export function Name({ text, line, withParameters }: NameProps) {
+  const [prefix, core, parameters] = parts(text);
+  const [owner, member] = halves(core);
   return (
     <span class="name" title={text}>
-      <b>{line === undefined ? core : `${core}:${line}`}</b> <small>{prefix.slice(0, -1)}</small>
+      <b>
+        <span>{owner}</span>
+        <span>{line === undefined ? member : `${member}:${line}`}</span>
+      </b>
+      <small>
+        {withParameters && parameters.replaceAll(/[^(,]*\./g, "")} {prefix.slice(0, -1)}
+      </small>
     </span>
   );
+}
+
+/** What to write in a box of `pixels`: a method with its class if both fit, and else without. */
+export function caption(name: string, pixels: number): string {
+  const LETTER_PX = 6.5;
+  if (pixels < 5 * LETTER_PX) return "";
+  const core = parts(name)[1];
+  const [, member] = halves(core);
+  return core.length * LETTER_PX > pixels && /^\.\w/.test(member) ? member.slice(1) : core;
 }
 
 interface ChoiceProps<T> {
@@ -74,8 +97,10 @@ export function useWidth() {
   useLayoutEffect(() => {
     const measure = () => setWidth(element.current?.clientWidth ?? 0);
     measure();
-    addEventListener("resize", measure);
-    return () => removeEventListener("resize", measure);
+    // Measuring in the next frame keeps a scroll bar that comes or goes from starting a loop.
+    const observer = new ResizeObserver(() => requestAnimationFrame(measure));
+    observer.observe(element.current as Element);
+    return () => observer.disconnect();
   }, []);
   return [element, width] as const;
 }

@@ -1,7 +1,7 @@
 //! The page of a diff.
 
 use super::data::{Column, Finding, Item, Labels, Link, Metric, Page, Role, Row, Table, Tile, Track};
-use super::findings::finding;
+use super::findings::{finding, simple_name};
 use super::single::facts;
 use crate::formats::summary::{Unit, delta, extents, process_names};
 use crate::units::{count, size, time};
@@ -24,11 +24,9 @@ const SITE_COLUMNS: &[Column] = &[
 pub fn page<'a>(diff: &Diff<'a>) -> Page<'a> {
     let DiffTree { labels, tree } = diff.tree();
     let mut labels = Labels::new(labels);
-    let methods = diff.methods.iter().map(|method| {
-        let mut row =
-            row(labels.id(method.name), method.presence, method.self_ns, &[method.total_ns, method.calls]);
-        row.tag = row.tag.or(method.estimated.then_some("estimated"));
-        row
+    let methods = diff.methods.iter().map(|method| Row {
+        mark: method.estimated.then_some('~'),
+        ..row(labels.id(method.name), method.presence, method.self_ns, &[method.total_ns, method.calls])
     });
     let methods = Table { columns: METHOD_COLUMNS, rows: methods.collect() };
     let sites = diff.sites.iter().map(|site| Row {
@@ -62,7 +60,7 @@ pub fn page<'a>(diff: &Diff<'a>) -> Page<'a> {
     }
 }
 
-fn row(method: LabelId, presence: Presence, main: Change, more: &[Change]) -> Row<'static> {
+fn row(method: LabelId, presence: Presence, main: Change, more: &[Change]) -> Row {
     let doubt = |change: &Change| if change.delta() != 0 && change.overlaps() { "?" } else { "" };
     let figures = [main.delta(), main.before.median.into(), main.after.median.into()];
     let suffixes = [doubt(&main), "", ""].into_iter().chain(more.iter().map(doubt));
@@ -70,6 +68,7 @@ fn row(method: LabelId, presence: Presence, main: Change, more: &[Change]) -> Ro
         method,
         site: None,
         line: None,
+        mark: None,
         tag: match presence {
             Presence::Gone => Some("gone"),
             Presence::New => Some("new"),
@@ -100,7 +99,7 @@ fn findings<'a>(diff: &Diff<'a>) -> Vec<Finding<'a>> {
     let sites = |title, sign, word| {
         let rows = diff.sites.iter().enumerate().filter(|(_, row)| row.bytes.delta().signum() == sign);
         let items = rows.map(|(at, row)| Item {
-            detail: format!("{}, {}", from_and_to(&row.bytes, size), row.type_name),
+            detail: simple_name(row.type_name).to_owned(),
             ..item(row.method, &row.bytes, size, Link::Sites(at))
         });
         finding(title, items, |sum| format!("These methods allocate {} {word}.", size(sum)))

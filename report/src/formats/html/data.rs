@@ -1,5 +1,7 @@
 //! What the viewer is given. `report/page/src/data.ts` states the same shapes.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use foldhash::HashMap;
 use serde::Serialize;
 
@@ -16,8 +18,8 @@ pub struct Page<'a> {
     /// How many runs the tracks' amounts are summed over.
     pub runs: usize,
     pub tracks: Vec<Track<'a>>,
-    pub methods: Table<'a>,
-    pub sites: Table<'a>,
+    pub methods: Table,
+    pub sites: Table,
     pub timelines: Vec<Timeline<'a>>,
     pub facts: Vec<Facts>,
     pub remarks: Vec<String>,
@@ -86,18 +88,31 @@ pub struct Track<'a> {
     pub process: &'a str,
     pub thread: &'a str,
     pub spans: &'a [String],
-    depths: Vec<u32>,
-    frames: Vec<LabelId>,
+    length: usize,
+    depths: Packed,
+    frames: Packed,
     /// One for a profile; before and after for a diff.
     sides: Vec<Side>,
 }
 
 #[derive(Serialize)]
 struct Side {
-    time: Vec<u64>,
-    calls: Vec<u64>,
-    objects: Vec<u64>,
-    bytes: Vec<u64>,
+    time: Packed,
+    calls: Packed,
+    objects: Packed,
+    bytes: Packed,
+}
+
+/// Numbers as LEB128 in Base64. The viewer opens without reading them, which it could not in a JSON array.
+#[derive(Default, Serialize)]
+struct Packed(String);
+
+impl FromIterator<u64> for Packed {
+    fn from_iter<I: IntoIterator<Item = u64>>(numbers: I) -> Self {
+        let mut bytes = Vec::new();
+        numbers.into_iter().for_each(|number| prost::encoding::encode_varint(number, &mut bytes));
+        Self(STANDARD.encode(bytes))
+    }
 }
 
 impl Track<'_> {
@@ -118,8 +133,9 @@ impl Track<'_> {
             }
         };
         Self {
-            depths: nodes().map(|node| node.depth).collect(),
-            frames: nodes().map(|node| label(node.frame)).collect(),
+            length: tree.nodes.len(),
+            depths: nodes().map(|node| node.depth.into()).collect(),
+            frames: nodes().map(|node| label(node.frame).0.into()).collect(),
             sides: (0..N).map(side).collect(),
             ..Self::default()
         }
@@ -127,10 +143,10 @@ impl Track<'_> {
 }
 
 #[derive(Serialize)]
-pub struct Table<'a> {
+pub struct Table {
     pub columns: &'static [Column],
     /// In the order of the first column.
-    pub rows: Vec<Row<'a>>,
+    pub rows: Vec<Row>,
 }
 
 #[derive(Serialize)]
@@ -158,16 +174,19 @@ pub enum Role {
 }
 
 #[derive(Serialize)]
-pub struct Row<'a> {
+pub struct Row {
     pub method: LabelId,
     /// The frame of an allocation, directly below `method`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub site: Option<LabelId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
-    /// A word of caution, such as `estimated`.
+    /// Goes before the figures in the first column's metric: `~` or `≥`.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub tag: Option<&'a str>,
+    pub mark: Option<char>,
+    /// In a diff, `new` or `gone`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tag: Option<&'static str>,
     pub figures: Vec<i128>,
     /// What follows each figure, such as its spread. Empty after a single run.
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -26,6 +26,11 @@ pub fn finding<'a>(
     Some(Finding { title, sentence: sentence(weight), items })
 }
 
+/// A type without its package.
+pub fn simple_name(type_name: &str) -> &str {
+    type_name.rsplit_once('.').map_or(type_name, |(_, name)| name)
+}
+
 /// The methods with the most nanoseconds.
 fn slowest(profile: &Profile, times: HashMap<NameId, u64>) -> impl Iterator<Item = Item<'_>> {
     let mut times: Vec<_> = times.into_iter().collect();
@@ -101,7 +106,7 @@ fn methods(profile: &Profile) -> Option<Finding<'_>> {
 fn sites(profile: &Profile) -> Option<Finding<'_>> {
     let items = profile.sites.iter().enumerate().map(|(at, row)| Item {
         name: &profile[row.method].text,
-        detail: format!("{} × {}", count(row.count.median()), row.type_name),
+        detail: format!("{} × {}", count(row.count.median()), simple_name(&row.type_name)),
         figure: format!("{}{}", if row.bytes_are_lower_bound { "≥" } else { "" }, size(row.bytes.median())),
         weight: row.bytes.median(),
         link: Some(Link::Sites(at)),

@@ -35,13 +35,13 @@ pub fn page(profile: &Profile) -> Page<'_> {
         columns
     });
     let methods = profile.methods.iter().map(|method| Row {
-        tag: (method.untimed_calls > 0).then_some("estimated"),
+        mark: (method.untimed_calls > 0).then_some('~'),
         ..row(label(Frame::Method(method.name)), &[&method.self_ns, &method.total_ns, &method.calls])
     });
     let sites = profile.sites.iter().zip(0..).map(|(site, id)| Row {
         site: Some(label(Frame::Site(SiteRowId(id)))),
         line: site.line,
-        tag: site.bytes_are_lower_bound.then_some("at least"),
+        mark: site.bytes_are_lower_bound.then_some('≥'),
         ..row(label(Frame::Method(site.method)), &[&site.bytes, &site.count])
     });
     Page {
@@ -64,7 +64,7 @@ pub fn page(profile: &Profile) -> Page<'_> {
     }
 }
 
-fn row(method: LabelId, figures: &[&Series]) -> Row<'static> {
+fn row(method: LabelId, figures: &[&Series]) -> Row {
     let repeated = figures.iter().filter(|series| series.runs().len() > 1);
     let suffixes = repeated.map(|series| match series.spread() {
         spread if spread.min == spread.max || spread.median == 0 => String::new(),
@@ -74,6 +74,7 @@ fn row(method: LabelId, figures: &[&Series]) -> Row<'static> {
         method,
         site: None,
         line: None,
+        mark: None,
         tag: None,
         figures: figures.iter().map(|series| series.median().into()).collect(),
         suffixes: suffixes.collect(),
