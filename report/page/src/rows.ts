@@ -32,6 +32,11 @@ export interface Neighbour {
   countedUntil: Node;
 }
 
+/** Its amount or, in a diff, the size of its change. */
+export function weight({ amounts: [first = 0, after = 0] }: Neighbour): number {
+  return Math.abs(after - first);
+}
+
 /** Who calls a row, and whom it calls, heaviest first. A site's callers are those of its method. */
 export function neighbours(
   row: Row,
@@ -55,8 +60,8 @@ export function neighbours(
       else if (paths.frame(child) === row.site) add(callers, caller, child);
     });
   }
-  const weight = (neighbour: Neighbour) => Math.max(...neighbour.amounts);
+
   const sorted = (all: Map<Label, Neighbour>) =>
-    [...all.values()].filter((one) => weight(one) > 0).sort((a, b) => weight(b) - weight(a));
+    [...all.values()].filter((one) => Math.max(...one.amounts) > 0).sort((a, b) => weight(b) - weight(a));
   return { callers: sorted(callers), callees: sorted(callees) };
 }

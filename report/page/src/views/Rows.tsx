@@ -3,7 +3,7 @@
 import { useMemo, useState } from "preact/hooks";
 import { type Column, isDiff, type Metric, type Row, type TableName } from "../data.ts";
 import { amount, change, parts } from "../format.ts";
-import { type Neighbour, neighbours, recount } from "../rows.ts";
+import { type Neighbour, neighbours, recount, weight } from "../rows.ts";
 import type { Scope, Search } from "../scope.ts";
 import { Entry, Name, percent, trend } from "./parts.tsx";
 
@@ -93,7 +93,8 @@ export function Rows({ table, scope, found, selected, select }: Props) {
                   <span class="bar" style={{ width: percent(Math.abs(row.figures[0] ?? 0) / most) }} />
                 </td>
                 {row.site !== undefined && (
-                  <td>
+                  <td class="site">
+                    {" "}
                     <Name text={scope.text(row.site)} />
                   </td>
                 )}
@@ -180,13 +181,17 @@ function Detail({
     <section aria-label={title}>
       <h3>{title}</h3>
       <ol>
-        {all.slice(0, MOST_NEIGHBOURS).map(({ frame, amounts: [first = 0, after] }) => {
+        {all.slice(0, MOST_NEIGHBOURS).map((neighbour) => {
+          const {
+            frame,
+            amounts: [first = 0, after],
+          } = neighbour;
           const next =
             row.site === undefined && scope.page.methods.rows.find((other) => other.method === frame);
           return (
             <Entry
               key={frame}
-              fraction={Math.max(first, after ?? 0) / Math.max(...(all[0]?.amounts ?? []))}
+              fraction={weight(neighbour) / (weight(all[0] ?? neighbour) || 1)}
               figure={after === undefined ? amount(first, metric) : change(after - first, metric)}
               onClick={next ? () => select(next) : undefined}
             >
