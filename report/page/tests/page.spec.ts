@@ -42,10 +42,10 @@ test("it opens on findings, which lead to callers and callees", async ({ page })
   ]);
   await page.getByLabel("Slowest start-up steps").getByRole("button").first().click();
   await expect(page.getByLabel("Callers").locator("li")).toHaveText(["App.main shop120 ms"]);
-  await page.getByLabel("Callees").getByRole("button", { name: "Reader.<init>" }).click();
+  await page.getByLabel("Callees").getByText("Reader.<init>").click();
   await expect(page.getByLabel("Callers").locator("li")).toHaveText(["Cart.load shop20.0 ms"]);
   await page.goBack();
-  await page.getByLabel("Heaviest allocation sites").getByRole("button", { name: "Item.make" }).click();
+  await page.getByLabel("Heaviest allocation sites").getByText("Item.make").click();
   await expect(page.getByLabel("Callers").locator("li")).toHaveText([
     "Cart.load shop160 B",
     "Tree.walk shop80 B",
