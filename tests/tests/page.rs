@@ -9,7 +9,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use dexlathe_capture::Builder;
-use dexlathe_tests::{Run, dexlathe};
+use dexlathe_tests::{Run, dexlathe, fixture};
 
 use crate::shop::{BUILD, Captures, remote, run};
 
@@ -38,6 +38,11 @@ fn several_runs_make_a_page() {
 #[test]
 fn an_empty_capture_makes_a_page() {
     write_page(&mut Captures::of([Builder::new(BUILD, 1, "shop")]).report(&[]), "empty.html");
+}
+
+#[test]
+fn a_capture_of_the_agent_makes_a_page() {
+    write_page(dexlathe().arg("report").arg(fixture("agent/listener.dlcap")), "agent.html");
 }
 
 #[test]

@@ -23,7 +23,14 @@ export interface Page {
 export interface Finding {
   title: string;
   sentence: string;
-  items: { name: string; detail: string; figure: string; weight: number; link: Link | null }[];
+  items: {
+    name: string;
+    detail: string;
+    figure: string;
+    weight: number;
+    note: string | null;
+    link: Link | null;
+  }[];
 }
 
 export interface Link {
@@ -65,6 +72,7 @@ export interface Timeline {
   title: string;
   process: string;
   duration: number;
+  heap: [time: number, bytes: number][];
   lanes: Lane[];
 }
 

@@ -125,6 +125,16 @@ test("the timeline zooms to a call", async ({ page }) => {
   await expect.poll(width).toBe(whole);
 });
 
+test("the agent's capture shows a leak, collections and the live heap", async ({ page }) => {
+  await open(page, "agent");
+  await expect(page.getByLabel("Leak suspects").locator("li").first()).toContainText(
+    /Leaks.*Held by static field/,
+  );
+  await page.getByRole("link", { name: "Timeline" }).click();
+  await expect(button(page, "GC pause").first()).toBeVisible();
+  await expect(page.getByRole("img", { name: "Live heap" }).locator("path")).toHaveAttribute("d", /V0H/);
+});
+
 test("several runs show the median with its spread", async ({ page }) => {
   await open(page, "runs", "methods");
   await expect(column(page, 2).first()).toHaveText("110 ms ±9.1%");

@@ -54,11 +54,12 @@ function Card({ finding, follow }: { finding: Finding; follow(link: Link): void 
       <h2>{finding.title}</h2>
       <p>{finding.sentence}</p>
       <ol>
-        {finding.items.map(({ name, detail, figure, weight, link }, at) => (
+        {finding.items.map(({ name, detail, figure, weight, note, link }, at) => (
           <Entry
             key={at}
             fraction={weight / most}
             figure={figure}
+            note={note}
             onClick={link ? () => follow(link) : undefined}
           >
             <Name text={name} />

@@ -7,6 +7,7 @@ import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { Lane, Slice, Timeline } from "../data.ts";
 import { amount, isMethod } from "../format.ts";
 import type { Scope, Search } from "../scope.ts";
+import { Heap } from "./Heap.tsx";
 import { caption, fill, useWidth } from "./parts.tsx";
 
 const ROW_PX = 22;
@@ -153,6 +154,7 @@ function Lanes({ timeline, scope, found, children }: Props) {
             </span>
           ))}
         </div>
+        {timeline.heap.length > 0 && <Heap points={timeline.heap} toPixel={toPixel} pixels={pixels} />}
         {drawn}
         {lanes.length === 0 && <p class="empty">No call was long enough for the timeline.</p>}
       </div>

@@ -89,6 +89,7 @@ fn findings<'a>(diff: &Diff<'a>) -> Vec<Finding<'a>> {
         detail: from_and_to(change, unit),
         figure: delta(change, unit),
         weight: change.after.median.abs_diff(change.before.median),
+        note: None,
         link: Some(link),
     };
     let methods = |title, sign, word| {

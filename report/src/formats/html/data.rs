@@ -63,7 +63,7 @@ pub struct Finding<'a> {
     pub items: Vec<Item<'a>>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Item<'a> {
     /// A method, a type or any other name.
     pub name: &'a str,
@@ -71,6 +71,8 @@ pub struct Item<'a> {
     pub figure: String,
     /// Sets the length of its bar.
     pub weight: u64,
+    /// A line of its own below it.
+    pub note: Option<String>,
     /// The row that it leads to.
     pub link: Option<Link>,
 }
@@ -199,6 +201,8 @@ pub struct Timeline<'a> {
     pub title: String,
     pub process: &'a str,
     pub duration: u64,
+    /// Moments, each with the bytes that were live. Empty without the agent.
+    pub heap: Vec<[u64; 2]>,
     pub lanes: Vec<Lane<'a>>,
 }
 

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
+use super::agent;
 use super::data::{Finding, Item, Link};
 use crate::units::{count, counted, share, size, time};
 use crate::{Frame, NameId, Profile};
@@ -12,7 +13,10 @@ use crate::{Frame, NameId, Profile};
 const ITEMS: usize = 5;
 
 pub fn of_profile(profile: &Profile) -> Vec<Finding<'_>> {
-    [start_up, main_thread, methods, sites].into_iter().filter_map(|find| find(profile)).collect()
+    [agent::leaks, start_up, main_thread, methods, sites, agent::live_sites, agent::locks]
+        .into_iter()
+        .filter_map(|find| find(profile))
+        .collect()
 }
 
 /// A finding of the first few `items` that weigh anything. `sentence` is given their weight together.
@@ -37,10 +41,11 @@ fn slowest(profile: &Profile, times: HashMap<NameId, u64>) -> impl Iterator<Item
     times.sort_unstable_by_key(|&(name, nanoseconds)| (Reverse(nanoseconds), name));
     times.into_iter().take(ITEMS).map(|(name, weight)| Item {
         name: &profile[name].text,
-        detail: String::new(),
+
         figure: time(weight),
         weight,
         link: profile.methods.iter().position(|row| row.name == name).map(Link::Methods),
+        ..Item::default()
     })
 }
 
@@ -95,6 +100,7 @@ fn methods(profile: &Profile) -> Option<Finding<'_>> {
         detail: counted(row.calls.median() as usize, "call", "calls"),
         figure: format!("{}{}", if row.untimed_calls > 0 { "~" } else { "" }, time(row.self_ns.median())),
         weight: row.self_ns.median(),
+        note: None,
         link: Some(Link::Methods(at)),
     });
     finding("Where the time goes", items.take(ITEMS), |sum| {
@@ -109,6 +115,7 @@ fn sites(profile: &Profile) -> Option<Finding<'_>> {
         detail: format!("{} × {}", count(row.count.median()), simple_name(&row.type_name)),
         figure: format!("{}{}", if row.bytes_are_lower_bound { "≥" } else { "" }, size(row.bytes.median())),
         weight: row.bytes.median(),
+        note: None,
         link: Some(Link::Sites(at)),
     });
     finding("Heaviest allocation sites", items.take(ITEMS), |sum| {

@@ -2,6 +2,7 @@
 //!
 //! The data goes in as gzipped JSON in Base64, so no name from an app is ever part of the markup.
 
+mod agent;
 mod compared;
 mod data;
 mod findings;

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::data::{Column, Facts, Labels, Metric, Page, Role, Row, Table, Tile, Track};
 use super::{findings, timeline};
+use crate::agent::AllocationSource;
 use crate::formats::summary::{extent, figure, process_names};
 use crate::units::{count, counted, share, size, time};
 use crate::{Frame, LabelId, Losses, ProbeCost, Profile, Series, SiteRowId};
@@ -83,12 +84,16 @@ fn row(method: LabelId, figures: &[&Series]) -> Row {
 
 fn tiles(profile: &Profile) -> Vec<Tile> {
     let totals = &profile.totals;
+    let counter = match profile.allocations_from {
+        AllocationSource::Probes => "in the app's own code",
+        AllocationSource::Agent => "as the agent saw them",
+    };
     let tile = |title, series, unit, detail| Tile { title, figure: figure(series, unit), detail };
     vec![
         tile("Time", &totals.self_ns, time, "over all threads".into()),
         tile("Calls", &totals.calls, count, format!("of {}", counted(totals.methods, "method", "methods"))),
         tile("Allocated", &totals.bytes, size, format!("at {}", counted(totals.sites, "site", "sites"))),
-        tile("Objects", &totals.objects, count, "allocated".into()),
+        tile("Objects", &totals.objects, count, counter.into()),
     ]
 }
 

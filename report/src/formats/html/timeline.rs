@@ -1,6 +1,7 @@
 //! A process as lanes.
 
 use super::data::{Labels, Lane, Slice, Timeline};
+use crate::agent::Pause;
 use crate::{LabelId, Process, Profile};
 
 pub fn of<'a>(profile: &Profile, process: &'a Process, labels: &mut Labels<'a>) -> Timeline<'a> {
@@ -9,6 +10,13 @@ pub fn of<'a>(profile: &Profile, process: &'a Process, labels: &mut Labels<'a>) 
         tid: None,
         slices: slices(process, &process.spans, |name| labels.id(name)),
     }];
+    let found = profile.agent.iter().filter(|found| found.pid == process.pid);
+    let pauses =
+        found.flat_map(|found| &found.gc.pauses).filter(|pause| pause.start_ns >= process.during.start);
+    let since = |pause: &Pause| pause.start_ns - process.during.start;
+    let collections =
+        pauses.clone().map(|pause| Slice(labels.id("GC pause"), since(pause), pause.duration_ns, 0, false));
+    lanes.push(Lane { title: "GC", tid: None, slices: collections.collect() });
     lanes.extend(process.threads.iter().map(|thread| Lane {
         title: &thread.name,
         tid: Some(thread.tid),
@@ -20,6 +28,12 @@ pub fn of<'a>(profile: &Profile, process: &'a Process, labels: &mut Labels<'a>) 
         title: format!("{run}{} ({})", process.name, process.pid),
         process: &process.name,
         duration: process.during.end.saturating_sub(process.during.start),
+        // A pause knows what survived the one before it.
+        heap: pauses
+            .clone()
+            .zip(pauses.skip(1))
+            .map(|(pause, next)| [since(pause), next.survivor_bytes])
+            .collect(),
         lanes,
     }
 }
