@@ -113,7 +113,7 @@ function Lanes({ timeline, scope, found, children }: Props) {
                   class={`box ${found ? (matches ? "match" : "faint") : ""}`}
                   style={{
                     left: `${left}px`,
-                    width: `${Math.max(2, right - left)}px`,
+                    width: `${Math.max(3, right - left)}px`,
                     top: `${depth * ROW_PX}px`,
                     "--fill": fill(text),
                   }}
