@@ -124,6 +124,10 @@ impl Text {
     pub const THREAD_NAME: u16 = 0xD182;
     /// A span and its name. The owner is the span that encloses it, if any.
     pub const SPAN: u16 = 0xD183;
+    /// Another name for the owner, a span.
+    pub const SPAN_NAME: u16 = 0xD190;
+    /// What is known of the owner, an [`Event`].
+    pub const EVENT: u16 = 0xD191;
 
     /// Describes a record for `key` and `value`, unless they are too long for one.
     pub fn new(tag: u16, owner: Ref, key: &[u8], value: &[u8]) -> Option<Self> {
@@ -133,14 +137,42 @@ impl Text {
     }
 }
 
+impl Event {
+    /// From the start of the process to its first frame.
+    pub const STARTUP: u32 = 1;
+    /// A slow message on the main thread.
+    pub const SLOW_MESSAGE: u32 = 2;
+    /// A slow message that drew a frame.
+    pub const SLOW_FRAME: u32 = 3;
+    /// The main thread did not answer.
+    pub const HANG: u32 = 4;
+    /// Why the run before ended.
+    pub const LAST_EXIT: u32 = 5;
+}
+
 records! {
+    /// Something that the framework did. It may own a tree, as a [`Root`] does: a copy of what the main
+    /// thread's trees gained meanwhile.
+    Event = 0xD120 {
+        /// One of this type's constants.
+        pub kind: u32,
+        /// When it ended, or was last seen to go on.
+        pub end: u64,
+        /// How long it had taken by then. It may have begun before the recording.
+        pub duration_ns: u64,
+        /// One if it was still going on.
+        pub unfinished: u32,
+        /// Unused.
+        pub spare: [u32; 9],
+    }
+
     /// Figures for the whole process.
     Status = 0xD101 {
         /// The file is at least this long, unless it was cut.
         pub length: u32,
         /// Calls and allocations that no thread had room to count.
         pub dropped: u64,
-        /// Spans and clock pairs that there was no room for.
+        /// Spans, events and clock pairs that there was no room for.
         pub dropped_marks: u64,
         /// Unused.
         pub spare: [u64; 5],

@@ -51,6 +51,8 @@ pub struct Capture {
     pub trees: Vec<Tree>,
     /// What the JVMTI agent recorded, if it ran.
     pub agent: Option<crate::agent::Agent>,
+    /// What the framework did, by its end.
+    pub events: Vec<Event>,
     /// What was folded or dropped.
     pub losses: Losses,
     /// What could not be read, in words. Empty for a sound file.
@@ -173,6 +175,38 @@ pub struct Span {
     pub intervals: Vec<Range<u64>>,
 }
 
+/// Something that happened on an installed app's main thread.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Event {
+    /// What happened.
+    pub kind: EventKind,
+    /// When it ended, or was last seen to go on.
+    pub end_ns: u64,
+    /// How long it took, probes included. It may have begun before the recording.
+    pub duration_ns: u64,
+    /// Whether it was still going on.
+    pub unfinished: bool,
+    /// What [`EventKind`] says.
+    pub text: String,
+    /// The calls and allocations within it, which [`Capture::trees`] count too. Its thread and span mean nothing.
+    pub tree: Tree,
+}
+
+/// A kind of [`Event`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EventKind {
+    /// It ends with the first frame, and its text says where it begins.
+    Startup,
+    /// Its text has the message's handler and callback.
+    SlowMessage,
+    /// A slow message that drew a frame.
+    SlowFrame,
+    /// Its text is the main thread's stack trace.
+    Hang,
+    /// Its text says why the run before ended.
+    LastExit,
+}
+
 /// What one thread did while one span was the innermost.
 ///
 /// A method's total, with each moment counted once, is the `total_ns` of its nodes that have no
@@ -254,7 +288,7 @@ pub struct Losses {
     pub dropped: u64,
     /// Long calls that the timelines no longer hold. The trees still count them.
     pub dropped_long_calls: u64,
-    /// Spans and clock pairs that there was no room for.
+    /// Spans, events and clock pairs that there was no room for.
     pub dropped_marks: u64,
     /// Records of kinds that only a later release knows.
     pub unknown_records: u64,

@@ -24,6 +24,10 @@ pub struct Options {
     pub mapping: Option<PathBuf>,
     /// The options of the JVMTI agent, if the app should attach it. That makes the app debuggable.
     pub agent: Option<String>,
+    /// Whether the main thread's messages are timed.
+    pub jank: bool,
+    /// Whether the shell may profile the app with the system's own tools.
+    pub profileable: bool,
     /// How the output is signed.
     pub signing: Signing,
 }
@@ -35,6 +39,8 @@ impl Default for Options {
             timing: true,
             allocations: true,
             all: false,
+            jank: true,
+            profileable: false,
             include,
             exclude,
             classes,

@@ -85,6 +85,7 @@ impl<'j> Job<'j> {
                 "the agent makes the app debuggable and its allocations slower, which changes timings".into(),
             );
         }
+        runtime::declare(&app, &mut edit, options.profileable, &mut summary.notes);
         edit.set_code(packed);
         let chunks = outcomes.iter().map(|outcome| &outcome.symbols);
         let (staged, written) = rayon::join(
@@ -234,6 +235,7 @@ fn settings(app: &App, options: &Options, outcomes: &[Outcome], ids: NextIds) ->
         ),
     ];
     let agent = options.agent.iter().flat_map(|own| [("agent", "on".into()), ("agent.options", own.clone())]);
+    let messages = (!options.jank).then(|| ("messages", "off".into()));
     Settings {
         // A test runs in its target's process, and can write only there.
         package: manifest.map(|manifest| {
@@ -247,7 +249,9 @@ fn settings(app: &App, options: &Options, outcomes: &[Outcome], ids: NextIds) ->
         build_id: *build.finalize().first_chunk().expect("SHA-256 has 32 bytes"),
         methods: ids.method,
         sites: ids.site,
-        conditions: conditions.into_iter().chain(agent).map(|(key, value)| (key.to_owned(), value)).collect(),
+        conditions: (conditions.into_iter().chain(agent).chain(messages))
+            .map(|(key, value)| (key.to_owned(), value))
+            .collect(),
     }
 }
 

@@ -1,9 +1,10 @@
 //! Adding what the probes call: the shim, in a DEX file of its own, and the recorder.
 
-use dexlathe_apk::{App, Edit, PackedCode};
+use dexlathe_apk::manifest::{Element, attr};
+use dexlathe_apk::{App, Edit, PackedCode, Role};
 use dexlathe_dex::code::{Body, Operand};
 use dexlathe_dex::{Dex, Mutf8, Value};
-use dexlathe_runtime::{Abi, LIBRARY_FILE, SETTINGS_PLACEHOLDER, SHIM_DEX, Settings};
+use dexlathe_runtime::{Abi, LIBRARY_FILE, PROVIDER_CLASS, SETTINGS_PLACEHOLDER, SHIM_DEX, Settings};
 
 use crate::Error;
 
@@ -29,6 +30,34 @@ pub(crate) fn add(
     let shim = shim(settings).expect("the embedded shim is a valid DEX file");
     let parts = app.parts().iter().filter(|part| part.needs_runtime());
     Ok(parts.map(|part| PackedCode::of(part, part.pack_dex(shim.clone()).all_hot())).collect())
+}
+
+/// Adds the provider to the manifest of each base that has the shim, and perhaps `<profileable>`.
+pub(crate) fn declare(app: &App, edit: &mut Edit<'_>, profileable: bool, notes: &mut Vec<String>) {
+    let mut declared = false;
+    for part in app.parts().iter().filter(|part| part.role() == Role::Base && part.needs_runtime()) {
+        let (Some(facts), Some(root)) = (part.manifest(), edit.manifest(part.id())) else { continue };
+        let application = root.child_or_insert("application");
+        // The shell holds DUMP, and no ordinary app can get it without adb.
+        application.push(
+            Element::new("provider")
+                .with(attr::NAME, PROVIDER_CLASS)
+                .with(attr::PERMISSION, "android.permission.DUMP")
+                .with(attr::EXPORTED, true)
+                .with(attr::AUTHORITIES, &*format!("{}.dexlathe", facts.package)),
+        );
+        if profileable {
+            let tag = application.child_or_insert("profileable");
+            tag.set(attr::SHELL, true);
+            if tag.has(attr::ENABLED) {
+                tag.set(attr::ENABLED, true);
+            }
+        }
+        declared = true;
+    }
+    if profileable && !declared {
+        notes.push("only an app's base can be made profileable, and the input has none".into());
+    }
 }
 
 /// The shim, with `settings` in place of its placeholder.

@@ -15,7 +15,8 @@ pub struct Settings {
     /// How many site ids there are. Captures have it as the condition `sites`.
     pub sites: u32,
     /// Any text, which is copied to each capture. The recorder itself obeys `limit`, the capture's
-    /// largest size in bytes, and `estimates`, which is `off` to time every call.
+    /// largest size in bytes, `estimates`, which is `off` to time every call, and `messages`, which
+    /// is `off` to leave the main thread's messages untimed.
     pub conditions: Vec<(String, String)>,
 }
 

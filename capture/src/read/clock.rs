@@ -22,6 +22,7 @@ impl Ticks {
         let moments = (scan.threads.iter().flat_map(|(_, thread)| [thread.last, thread.end]))
             .chain(scan.trees.iter().flat_map(|tree| &tree.nodes).map(|node| node.start))
             .chain(scan.long_calls.iter().map(|call| call.end))
+            .chain(scan.trees.iter().filter_map(|tree| Some(tree.event.as_ref()?.0.end)))
             .chain(scan.pairs.iter().map(|pair| pair.ticks))
             .chain(scan.switches.iter().map(|&(at, _)| at));
         Self { ns_per_tick, start: header.start, last: moments.fold(header.end, u64::max) }

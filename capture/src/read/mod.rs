@@ -13,7 +13,9 @@ use scroll::{LE, Pread};
 pub(crate) use self::clock::Ticks;
 use self::scan::{RawTree, Scan, Slot};
 use crate::layout::{self, COST_SCALE, Header, ID_MASK};
-use crate::{Capture, LongCall, Losses, MethodId, OpenFrame, ProbeCost, Process, ThreadId};
+use crate::{
+    Capture, Event, EventKind, LongCall, Losses, MethodId, OpenFrame, ProbeCost, Process, ThreadId, Tree,
+};
 
 /// Why nothing at all could be read.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -46,7 +48,10 @@ impl Capture {
             [scan.cost.inside, scan.cost.outside, scan.cost.untimed, scan.cost.allocation, scan.cost.sampled]
                 .map(|cost| f64::from(cost) / COST_SCALE as f64 * ticks.ns_per_tick);
         let cost = ProbeCost { inside_ns, outside_ns, untimed_ns, allocation_ns };
+        let settle = |tree| times::settle(tree, &ticks, &cost, sampled_ns);
+        let events = take_events(&mut scan, &ticks, settle);
         Ok(Self {
+            events,
             build_id: header.build_id,
             agent: crate::agent::read::read(bytes, &scan.agent, &ticks, &mut scan.damage),
             losses: losses(&scan),
@@ -62,11 +67,7 @@ impl Capture {
             cost,
             threads: scan.threads.into_iter().map(|(thread, _)| thread).collect(),
             spans: scan.spans,
-            trees: scan
-                .trees
-                .into_iter()
-                .map(|tree| times::settle(tree, &ticks, &cost, sampled_ns))
-                .collect(),
+            trees: scan.trees.into_iter().map(settle).collect(),
             damage: scan.damage,
         })
     }
@@ -106,6 +107,36 @@ fn losses(scan: &Scan) -> Losses {
     }
 }
 
+/// Leaves only the threads' trees in `scan`, so no slot is valid afterwards.
+fn take_events(scan: &mut Scan, ticks: &Ticks, settle: impl Fn(RawTree) -> Tree) -> Vec<Event> {
+    let mut events = Vec::new();
+    for mut tree in scan.trees.extract_if(.., |tree| tree.event.is_some()) {
+        let Some((record, text)) = tree.event.take() else { continue };
+        let kind = match record.kind {
+            layout::Event::STARTUP => EventKind::Startup,
+            layout::Event::SLOW_MESSAGE => EventKind::SlowMessage,
+            layout::Event::SLOW_FRAME => EventKind::SlowFrame,
+            layout::Event::HANG => EventKind::Hang,
+            layout::Event::LAST_EXIT => EventKind::LastExit,
+            _ => {
+                scan.unknown_records += 1;
+                continue;
+            }
+        };
+        let (end_ns, unfinished) = (ticks.moment(record.end), record.unfinished != 0);
+        events.push(Event {
+            kind,
+            end_ns,
+            duration_ns: record.duration_ns,
+            unfinished,
+            text,
+            tree: settle(tree),
+        });
+    }
+    events.sort_by_key(|event| event.end_ns);
+    events
+}
+
 fn set_timelines(scan: &mut Scan, ticks: &Ticks) {
     for call in &scan.long_calls {
         let Slot::Root(tree) = scan.slot(call.link.owner) else { continue };
@@ -128,7 +159,9 @@ fn set_timelines(scan: &mut Scan, ticks: &Ticks) {
 /// Lists each thread's open frames, and counts them up to the last known moment.
 fn set_open_frames(scan: &mut Scan, ticks: &Ticks) {
     let mut outside_spans = HashMap::new();
-    for (index, tree) in scan.trees.iter().enumerate().filter(|(_, tree)| tree.span.is_none()) {
+    for (index, tree) in
+        scan.trees.iter().enumerate().filter(|(_, tree)| tree.span.is_none() && tree.event.is_none())
+    {
         outside_spans.insert(tree.thread, index);
     }
     for index in 0..scan.threads.len() {

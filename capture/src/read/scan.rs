@@ -14,6 +14,7 @@ pub enum Slot {
     Thread(ThreadId),
     Span(SpanId),
     Root(u32),
+    Event(u32),
     Node(u32, NodeId),
     Flat(u32, u32),
 }
@@ -47,6 +48,8 @@ pub struct RawFlat {
 pub struct RawTree {
     pub thread: ThreadId,
     pub span: Option<SpanId>,
+    /// The event and its text, if the tree is an event's and not a thread's.
+    pub event: Option<(layout::Event, String)>,
     pub nodes: Vec<RawNode>,
     pub allocations: Vec<Allocation>,
     pub flat: Vec<RawFlat>,
@@ -150,7 +153,7 @@ impl Scan {
 
     fn place(&self, at: Ref) -> Option<(u32, Option<NodeId>)> {
         match self.slot(at) {
-            Slot::Root(tree) => Some((tree, None)),
+            Slot::Root(tree) | Slot::Event(tree) => Some((tree, None)),
             Slot::Node(tree, node) => Some((tree, Some(node))),
             _ => None,
         }
@@ -160,7 +163,7 @@ impl Scan {
     fn add(&mut self, at: usize, head: Head, bytes: &[u8]) -> Option<Slot> {
         match head.tag {
             0 => return None,
-            Text::CONDITION..=Text::SPAN => return self.add_text(bytes),
+            Text::CONDITION..=Text::SPAN | Text::SPAN_NAME | Text::EVENT => return self.add_text(bytes),
             layout::Node::TAG => return self.add_node(bytes.pread_with(0, LE).ok()?),
             layout::Flat::TAG => return self.add_flat(bytes.pread_with(0, LE).ok()?),
             layout::Root::TAG => return self.add_root(bytes.pread_with(0, LE).ok()?),
@@ -169,6 +172,11 @@ impl Scan {
                 let thread = Thread { tid: record.tid, lives: record.lives, ..Default::default() };
                 self.threads.push((thread, record));
                 return Some(Slot::Thread(ThreadId(self.threads.len() as u32 - 1)));
+            }
+            layout::Event::TAG => {
+                let event = Some((bytes.pread_with(0, LE).ok()?, String::new()));
+                self.trees.push(RawTree { event, ..Default::default() });
+                return Some(Slot::Event(self.trees.len() as u32 - 1));
             }
             layout::Status::TAG => self.status = bytes.pread_with(0, LE).ok()?,
             layout::Cost::TAG => self.cost = bytes.pread_with(0, LE).ok()?,
@@ -217,7 +225,7 @@ impl Scan {
 
     fn add_flat(&mut self, flat: layout::Flat) -> Option<Slot> {
         let layout::Flat { link, calls, ticks, self_ticks, start, .. } = flat;
-        let Slot::Root(tree) = self.slot(link.owner) else { return None };
+        let (tree, None) = self.place(link.owner)? else { return None };
         let all = &mut self.trees[tree as usize].flat;
         all.push(RawFlat { method: MethodId(link.key & ID_MASK), calls, ticks, self_ticks, start });
         Some(Slot::Flat(tree, all.len() as u32 - 1))
@@ -233,6 +241,14 @@ impl Scan {
             Text::THREAD_NAME => {
                 let Slot::Thread(thread) = self.slot(text.owner) else { return None };
                 self.threads[thread.index()].0.name = value;
+            }
+            Text::SPAN_NAME => {
+                let span = self.span(text.owner)??;
+                self.spans[span.index()].name = value;
+            }
+            Text::EVENT => {
+                let Slot::Event(tree) = self.slot(text.owner) else { return None };
+                self.trees[tree as usize].event.as_mut()?.1 = value;
             }
             _ => {
                 self.spans.push(Span { name: value, parent: self.span(text.owner)?, intervals: Vec::new() });

@@ -60,6 +60,12 @@ pub struct ProbeArgs {
     #[arg(long, value_name = "OPTIONS", num_args = 0..=1, require_equals = true, default_missing_value = "")]
     #[arg(value_parser = dexlathe_runtime::check_agent_options)]
     agent: Option<String>,
+    /// Do not time the main thread's messages, for which Android calls their toString methods
+    #[arg(long)]
+    no_jank: bool,
+    /// Let Perfetto and simpleperf profile the app too, without making it debuggable
+    #[arg(long)]
+    profileable: bool,
 }
 
 impl ProbeArgs {
@@ -68,6 +74,8 @@ impl ProbeArgs {
             timing: !self.no_timing,
             allocations: !self.no_allocs,
             all: self.all,
+            jank: !self.no_jank,
+            profileable: self.profileable,
             include: self.include,
             exclude: self.exclude,
             mapping: self.mapping,

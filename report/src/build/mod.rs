@@ -1,5 +1,6 @@
 //! From captures to a profile: select, count the rows, then merge paths and timelines for the rows shown.
 
+mod events;
 mod names;
 mod paths;
 mod remarks;
@@ -39,6 +40,7 @@ impl Profile {
         let mut profile = Self {
             build_id: sources.symbols.as_ref().map(Symbols::build_id).unwrap_or_default(),
             runs,
+            events: events::events(&parts, &names, &sources.symbols)?,
             names: names.names,
             methods: rows.methods,
             sites: rows.sites,

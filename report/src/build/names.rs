@@ -47,7 +47,7 @@ impl<'s> Names<'s> {
             sites: vec![None; symbols.map_or(0, Symbols::site_count) + 1],
         };
         for part in parts {
-            for tree in part.trees() {
+            for tree in part.trees().chain(super::events::selected(part).map(|event| &event.tree)) {
                 tree.nodes.iter().for_each(|node| names.look_up_method(node.method));
                 tree.flat.iter().for_each(|flat| names.look_up_method(flat.method));
                 tree.allocations.iter().for_each(|allocation| names.look_up_site(allocation.site));

@@ -56,7 +56,7 @@ pub fn notes(profile: &Profile, parts: &[Part], selection: &Selection) -> Vec<St
         (dropped_long_calls, "long calls were dropped from the timeline. The methods' figures include them."),
         (
             of_captures(|losses| losses.dropped_marks),
-            "spans or clock readings were dropped for lack of room.",
+            "spans, slow messages or clock readings were dropped for lack of room.",
         ),
         (
             of_captures(|losses| losses.unknown_records),

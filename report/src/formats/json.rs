@@ -131,6 +131,8 @@ pub fn write_profile(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     object.list("allocations", allocations)?;
     object.list("agent", &profile.agent)?;
 
+    object.list("events", profile.events.iter().map(|event| super::events::json(profile, event)))?;
+
     let threads =
         profile.processes.iter().flat_map(|process| process.threads.iter().map(|own| (process.pid, own)));
     let calls = threads.flat_map(|(pid, thread)| {

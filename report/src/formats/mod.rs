@@ -2,6 +2,7 @@
 
 mod csv;
 mod document;
+mod events;
 mod folded;
 mod html;
 mod json;

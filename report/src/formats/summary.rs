@@ -61,6 +61,7 @@ pub fn of_profile(profile: &Profile, most_rows: usize) -> Document {
     ];
     blocks
         .extend(profile.agent.iter().flat_map(|findings| crate::agent::summary::blocks(findings, most_rows)));
+    blocks.extend(super::events::blocks(profile, most_rows));
     blocks.push(Block::Lines(applicable(legend).chain(profile.remarks().map(str::to_owned)).collect()));
     Document(blocks)
 }
@@ -179,7 +180,7 @@ fn applicable<const N: usize>(lines: [(bool, &str); N]) -> impl Iterator<Item = 
     lines.into_iter().filter(|(applies, _)| *applies).map(|(_, line)| line.to_owned())
 }
 
-fn title(what: &str, shown: usize, all: usize) -> String {
+pub fn title(what: &str, shown: usize, all: usize) -> String {
     if shown < all { format!("{what} (top {shown} of {})", count(all as u64)) } else { what.to_owned() }
 }
 

@@ -1,5 +1,6 @@
 //! The profile: what a set of captures says, under real names. Every format is written from it alone.
 
+mod events;
 mod series;
 pub(crate) mod tree;
 
@@ -9,6 +10,7 @@ use std::path::PathBuf;
 
 pub use dexlathe_capture::ProbeCost;
 
+pub use self::events::{Event, EventAllocation, EventCall, EventKind};
 pub use self::series::{Series, Spread};
 pub use self::tree::{Node, Tree};
 
@@ -35,6 +37,8 @@ pub struct Profile {
     pub tracks: Vec<Track>,
     /// The recorded processes, with their timelines, in the order in which they began.
     pub processes: Vec<Process>,
+    /// What the main thread of each process went through.
+    pub events: Vec<Event>,
     /// Each condition's distinct values over the processes. Normally there is one.
     pub conditions: BTreeMap<String, Vec<String>>,
     /// What was folded or dropped.

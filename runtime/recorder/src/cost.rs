@@ -102,7 +102,8 @@ impl Meter {
         self.state.with(|state| {
             let Some(burst) = &mut state.burst else { return Step::Stop };
             let tree = self.scratch.tree();
-            let each = |ticks: u64, count: u64| (ticks * COST_SCALE / count.max(1)).min(u32::MAX.into()) as u32;
+            let each =
+                |ticks: u64, count: u64| (ticks * COST_SCALE / count.max(1)).min(u32::MAX.into()) as u32;
             let whole = each(now.saturating_sub(burst.trial_began), probes.into());
             let (timed, ticks) = tree.end_trial();
             let cost = &mut burst.cost;

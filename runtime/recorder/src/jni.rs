@@ -5,12 +5,13 @@ use core::ffi::{CStr, c_void};
 use core::iter;
 use core::ptr::null_mut;
 
+use dexlathe_capture::layout::Ref;
 use jni_sys::{JNI_ERR, JNI_OK, JNI_VERSION_1_6, JNIEnv, JNINativeMethod, JavaVM, jclass, jstring, jvalue};
 
 use crate::cost::Step;
 use crate::process::{self, Options};
 use crate::threads::Standing;
-use crate::{limits, probes, sys};
+use crate::{events, limits, probes, sys};
 
 /// The argument of the call that finds out the calling convention. It is odd, so no pointer equals it.
 const CANARY: i32 = 0x1DE7_1A7F;
@@ -98,6 +99,11 @@ impl Env {
         self.register(class, c"attach", c"(Ljava/lang/String;)Z", attach as _)?;
         self.register(class, c"beginBurst", c"()Z", begin_burst as _)?;
         self.register(class, c"stepBurst", c"(I)I", step_burst as _)?;
+        self.register(class, c"exiting", c"()V", exiting as _)?;
+        self.register(class, c"note", c"(IJLjava/lang/String;)I", note as _)?;
+        self.register(class, c"extend", c"(IJZ)V", extend as _)?;
+        self.register(class, c"excerpt", c"(I)V", excerpt as _)?;
+        self.register(class, c"renameSpan", c"(Ljava/lang/String;)V", rename_span as _)?;
         self.register(class, c"beginSpan", c"(Ljava/lang/String;)V", begin_span as _)?;
         self.register(class, c"endSpan", c"()V", end_span as _)
     }
@@ -153,6 +159,33 @@ extern "C" fn begin_burst(_: Env, _: jclass) -> bool {
 
 extern "C" fn step_burst(_: Env, _: jclass, probes: u32) -> Step {
     process::get().map_or(Step::Stop, |process| process.meter.step(process, probes))
+}
+
+extern "C" fn exiting(_: Env, _: jclass) {
+    process::note_exit();
+}
+
+extern "C" fn note(env: Env, _: jclass, kind: u32, duration_ns: i64, text: jstring) -> u32 {
+    let text = env.text(text).unwrap_or_default();
+    process::get().map_or(0, |process| events::note(process, kind, duration_ns.max(0) as u64, &text).offset)
+}
+
+extern "C" fn extend(_: Env, _: jclass, offset: u32, duration_ns: i64, unfinished: u8) {
+    if let Some(process) = process::get() {
+        events::extend(process, Ref { offset }, duration_ns.max(0) as u64, unfinished != 0);
+    }
+}
+
+extern "C" fn excerpt(_: Env, _: jclass, offset: u32) {
+    if let Some(process) = process::get() {
+        events::excerpt(process, Ref { offset });
+    }
+}
+
+extern "C" fn rename_span(env: Env, _: jclass, name: jstring) {
+    if let (Some(process), Some(name)) = (process::get(), env.text(name)) {
+        process.spans.rename(&name);
+    }
 }
 
 extern "C" fn begin_span(env: Env, _: jclass, name: jstring) {

@@ -8,6 +8,7 @@
 //! | [`tree`] | one thread's calls and allocations |
 //! | [`spans`], [`cost`] | named stretches of the run; measuring the probes themselves |
 //! | [`agent`] | the JVMTI agent |
+//! | [`events`] | start-up, slow messages and hangs |
 //! | [`process`] | starting, exiting and forking |
 //! | [`store`] | the mapped file, and room in it |
 //! | [`clock`], [`sys`], [`limits`] | the machine, and our bounds |
@@ -22,6 +23,7 @@ extern crate alloc;
 mod agent;
 mod clock;
 mod cost;
+mod events;
 mod jni;
 mod limits;
 mod probes;

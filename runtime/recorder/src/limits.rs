@@ -41,6 +41,9 @@ pub const SPANS: usize = 16_384;
 /// A thread that slept through more span switches than this has that time outside all spans.
 pub const REPLAYED_SWITCHES: usize = 64;
 
+/// Once an eighth of the file is used, only an event this long gets a copy of its calls.
+pub const LONG_EVENT_NS: u64 = 100_000_000;
+
 /// Longer names and conditions are cut, in UTF-16 units.
 pub const TEXT_UNITS: usize = 1 << 20;
 

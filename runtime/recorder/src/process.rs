@@ -117,6 +117,10 @@ impl Process {
 }
 
 extern "C" fn at_exit(_: *mut c_void) {
+    note_exit();
+}
+
+pub fn note_exit() {
     if let Some(process) = get() {
         Block::single(process.store).add(clock::pair());
         process.store.header().end = clock::now();

@@ -72,6 +72,17 @@ impl Spans {
         self.change(process, |book| _ = book.open.pop());
     }
 
+    /// Gives the innermost span another name. One that later begins under its old name is a new span.
+    pub fn rename(&self, name: &[u8]) {
+        self.book.with(|book| {
+            let span = book.innermost();
+            if span != Ref::NONE {
+                book.known.retain(|known| known.2 != span);
+                book.block.add_text(Text::SPAN_NAME, span, b"", name);
+            }
+        });
+    }
+
     fn change(&self, process: &Process, edit: impl FnOnce(&mut Book)) {
         self.book.with(|book| {
             edit(book);

@@ -62,7 +62,9 @@ impl Base {
 /// What room is wanted for. The less it matters, the sooner it is refused.
 #[derive(Clone, Copy)]
 pub enum Purpose {
-    /// Recursive paths and timelines stop at a quarter of the file.
+    /// The calls within a brief event stop at an eighth of the file.
+    Excerpt,
+    /// Recursive paths, timelines and slow messages stop at a quarter of the file.
     Detail,
     /// Other paths stop at half.
     Path,
@@ -116,7 +118,8 @@ impl Store {
                 return None;
             }
             // SAFETY: the kernel picks the address, so nothing is replaced.
-            match unsafe { libc::mmap(ptr::null_mut(), limit as usize, access, kind, file.unwrap_or(-1), 0) } {
+            match unsafe { libc::mmap(ptr::null_mut(), limit as usize, access, kind, file.unwrap_or(-1), 0) }
+            {
                 libc::MAP_FAILED => limit /= 2,
                 start => break start,
             }
@@ -147,7 +150,7 @@ impl Store {
         dropped.fetch_add(count, Ordering::Relaxed);
     }
 
-    /// Counts a span or a clock pair that found no room.
+    /// Counts a span, an event or a clock pair that found no room.
     pub fn count_dropped_mark(&self) {
         // SAFETY: as above.
         let dropped = unsafe { AtomicU64::from_ptr(&raw mut (*self.status().0.as_ptr()).dropped_marks) };
@@ -157,6 +160,7 @@ impl Store {
     pub fn has_room(&self, purpose: Purpose) -> bool {
         let claimed = self.claimed.load(Ordering::Relaxed);
         match purpose {
+            Purpose::Excerpt => claimed < self.limit / 8,
             Purpose::Detail => claimed < self.limit / 4,
             Purpose::Path => claimed < self.limit / 2,
             Purpose::Totals => true,
@@ -192,7 +196,8 @@ fn write_zeros(file: c_int, start: u32, bytes: u32) -> bool {
         libc::lseek64(file, 0, libc::SEEK_CUR) == SIGNATURE
             && (0..bytes).step_by(STEP as usize).all(|done| {
                 let count = (bytes - done).min(STEP) as usize;
-                libc::pwrite64(file, (&raw const ZEROS).cast(), count, (start + done).into()) == count as isize
+                libc::pwrite64(file, (&raw const ZEROS).cast(), count, (start + done).into())
+                    == count as isize
             })
     }
 }
@@ -213,6 +218,13 @@ impl Block {
     /// A block for a writer that cannot keep the rest of it.
     pub fn single(store: &'static Store) -> Self {
         Self { size: CELL_BYTES, ..Self::new(store) }
+    }
+
+    /// Makes the next record lie after `owner`, which another writer made.
+    pub fn skip_past(&mut self, owner: Ref) {
+        if self.next <= owner.offset {
+            self.next = self.end;
+        }
     }
 
     fn take(&mut self, cells: u16) -> Option<Ref> {

@@ -132,7 +132,12 @@ impl Threads {
             old.interrupt();
         }
         // SAFETY: the key is ours.
-        unsafe { libc::pthread_setspecific(self.key, seat.map_or(UNSEATED, |seat| ptr::from_ref(seat).cast_mut().cast())) };
+        unsafe {
+            libc::pthread_setspecific(
+                self.key,
+                seat.map_or(UNSEATED, |seat| ptr::from_ref(seat).cast_mut().cast()),
+            )
+        };
     }
 
     /// Finds a seat for the calling thread, which has none.

@@ -24,21 +24,27 @@ final class InstalledApp {
 
   /** Returns false in an isolated process, which can open none of the app's files. */
   static boolean open(Settings settings) throws IOException {
-    int uid = Process.myUid();
-    if (uid % PER_USER_RANGE >= FIRST_APP_ZYGOTE_ISOLATED_UID) return false;
+    if (Process.myUid() % PER_USER_RANGE >= FIRST_APP_ZYGOTE_ISOLATED_UID) return false;
     System.loadLibrary("dexlathe");
+    String[] folders = folders(settings);
+    for (String folder : folders) {
+      if (settings.open(folder)) return true;
+    }
+    throw new IOException("cannot write a capture in " + folders[0]);
+  }
 
+  /** Where the app's captures may be, best first. */
+  static String[] folders(Settings settings) {
     String volume = volume();
-    String own = "/" + uid / PER_USER_RANGE + "/" + settings.packageName;
+    String own = "/" + Process.myUid() / PER_USER_RANGE + "/" + settings.packageName;
     // Once the framework has set it, the temporary folder is the app's cache.
     File cacheOwner = new File(System.getProperty("java.io.tmpdir", "")).getParentFile();
     boolean hasCache = cacheOwner != null && cacheOwner.getName().equals(settings.packageName);
     // Until the user first unlocks the phone, only the last can be written.
-    String[] homes = {volume + "/user" + own, hasCache ? cacheOwner.getPath() : null, volume + "/user_de" + own};
-    for (String home : homes) {
-      if (home != null && settings.open(home + "/no_backup/dexlathe")) return true;
-    }
-    throw new IOException("cannot write a capture in " + homes[0]);
+    String usual = volume + "/user" + own;
+    String[] folders = {usual, hasCache ? cacheOwner.getPath() : usual, volume + "/user_de" + own};
+    for (int at = 0; at < folders.length; at++) folders[at] += "/no_backup/dexlathe";
+    return folders;
   }
 
   /** The volume with the app's data, which is the one with its code. */
@@ -54,11 +60,13 @@ final class InstalledApp {
     return Environment.getDataDirectory().getPath();
   }
 
-  static void describe() {
+  /** Describes the device, and starts to watch the main thread. */
+  static void follow(Settings settings) {
     try {
       Probes.condition("api", Integer.toString(Build.VERSION.SDK_INT));
       Probes.condition("device", Build.MANUFACTURER + " " + Build.MODEL);
-    } catch (LinkageError notAPhone) {
+      MainThread.watch(settings);
+    } catch (Throwable notAPhone) {
       // The capture is good without them.
     }
   }

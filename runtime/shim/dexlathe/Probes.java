@@ -12,6 +12,13 @@ public final class Probes {
   /** The token of a call that is not recorded. */
   static final int UNRECORDED = Integer.MAX_VALUE;
 
+  // The kinds of event, as in the capture crate's layout.rs.
+  static final int STARTUP = 1;
+  static final int SLOW_MESSAGE = 2;
+  static final int SLOW_FRAME = 3;
+  static final int HANG = 4;
+  static final int LAST_EXIT = 5;
+
   /** Whether the native methods are ready. A thread that sees a stale value takes the slow way. */
   static boolean on;
 
@@ -87,5 +94,18 @@ public final class Probes {
 
   static native void beginSpan(String name);
 
+  static native void renameSpan(String name);
+
   static native void endSpan();
+
+  static native void exiting();
+
+  /** Notes an event that ends now. Returns its handle, or zero. */
+  static native int note(int kind, long durationNs, String text);
+
+  /** Moves the end of an event to now. */
+  static native void extend(int event, long durationNs, boolean unfinished);
+
+  /** Gives an event, unless it is zero, what this thread has recorded since its last call of this. */
+  static native void excerpt(int event);
 }

@@ -40,7 +40,7 @@ final class Startup {
     if (attach()) Probes.nativeAllocateArray(site, length);
   }
 
-  private static boolean attach() {
+  static boolean attach() {
     if (!isRecording()) return false;
     // Unlike getId, getName is final, so it runs none of the app's code.
     Thread thread = Thread.currentThread();
@@ -109,8 +109,9 @@ final class Startup {
         Standalone.open(settings, folder);
       }
       settings.describe();
-      if (installed) InstalledApp.describe();
       if (!settings.option("agent").isEmpty()) Agent.attach(settings.option("agent.options"));
+      if (installed) InstalledApp.follow(settings);
+      ExitHook.add();
       Probes.dropped(missed);
       return true;
     } catch (VirtualMachineError noRoom) {

@@ -14,7 +14,7 @@ pub fn build(root: &Path) -> Result<Vec<u8>> {
     succeed(
         Command::new("javac")
             .args(["-J-XX:+UseSerialGC", "-J-XX:TieredStopAtLevel=1", "-source", "8", "-target", "8"])
-            .args(["-Xlint:all,-options", "-Werror", "-g:none", "-encoding", "UTF-8", "-implicit:none"])
+            .args(["-Xlint:all,-options", "-Werror", "-g:none", "-encoding", "UTF-8"])
             .arg("-bootclasspath")
             .arg(art.join("share/core-classes.jar"))
             .arg("-sourcepath")
@@ -25,7 +25,9 @@ pub fn build(root: &Path) -> Result<Vec<u8>> {
     )?;
     succeed(
         Command::new(art.join("bin/d8"))
-            .args(["--release", "--min-api", "21", "--output"])
+            .args(["--release", "--min-api", "21", "--classpath"])
+            .arg(work.path())
+            .arg("--output")
             .arg(work.path())
             .args(files_in(&work.path().join("dexlathe"))?),
     )?;

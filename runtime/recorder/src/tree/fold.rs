@@ -84,7 +84,10 @@ impl Tree {
             flat.start = now;
         }
         flat.active += 1;
-        sys::try_push(&mut self.fold.frames, Frame { method, flat: at, start: now, net_start: self.fold.net });
+        sys::try_push(
+            &mut self.fold.frames,
+            Frame { method, flat: at, start: now, net_start: self.fold.net },
+        );
         self.thread.current_flat = at;
         self.count_towards_measuring(1);
         Some(self.push(self.thread.current))

@@ -58,13 +58,17 @@ impl Index {
         }
     }
 
+    pub fn records(&self) -> impl Iterator<Item = Ref> {
+        self.slots.iter().copied().filter(|&record| record != Ref::NONE)
+    }
+
     /// Makes room for one more record. A small table is kept sparse, since a collision is a branch that
     /// the processor mispredicts.
     pub fn reserve(&mut self) -> Option<()> {
         let sparseness = if self.slots.len() < 1 << 14 { 8 } else { 2 };
         if (self.used + 1) * sparseness > self.slots.len() {
             let mut larger = Self::with_slots(self.base, self.slots.len() * 4)?;
-            self.slots.iter().filter(|&&record| record != Ref::NONE).for_each(|&record| larger.insert(record));
+            self.records().for_each(|record| larger.insert(record));
             *self = larger;
         }
         Some(())

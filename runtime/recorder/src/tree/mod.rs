@@ -4,6 +4,7 @@
 //! open call, and its owner is the frame below. Calls that the tree does not take go to [`fold`].
 //! A token is the number of frames that were open before the call.
 
+mod excerpt;
 mod fold;
 mod index;
 mod sampling;
@@ -14,6 +15,7 @@ use core::iter;
 
 use dexlathe_capture::layout::{Allocation, FOLDED, Link, Node, Record, Ref, Root, Text, Thread};
 
+use self::excerpt::Ledger;
 use self::fold::Fold;
 use self::index::Index;
 pub use self::sampling::Trial;
@@ -62,6 +64,8 @@ pub struct Tree {
     root: Ref,
     fold: Fold,
     timeline: Timeline,
+    /// Only for a thread that takes excerpts.
+    ledger: Option<Ledger>,
     random: u32,
     /// About how many more calls until the probes' cost is measured again.
     until_measuring: u64,
@@ -89,6 +93,7 @@ impl Tree {
             root,
             fold: Fold::new(root),
             timeline: Timeline::default(),
+            ledger: None,
             random: tid | 1 << 31,
             until_measuring: cost::FIRST_GAP,
             trial_start: (0, 0),
@@ -184,6 +189,7 @@ impl Tree {
         self.index.reserve()?;
         let added = self.block.add(record)?;
         self.index.insert(added);
+        self.ledger.take_if(|ledger| ledger.add(self.index.base, added).is_none());
         self.charge_since(began);
         Some(added)
     }
@@ -223,7 +229,10 @@ impl Tree {
         node.start = 0;
         node.ticks += end - start;
         self.thread.last = end;
-        if end - start >= self.tuning.long_call || node.sampling != 0 || node.timed % limits::REVIEW_CALLS == 0 {
+        if end - start >= self.tuning.long_call
+            || node.sampling != 0
+            || node.timed % limits::REVIEW_CALLS == 0
+        {
             self.after_notable_call(at, start, end);
         }
     }
@@ -297,6 +306,7 @@ impl Tree {
     pub fn move_to(&mut self, span: Ref, at: u64) {
         let at = self.path().map(|node| node.start).fold(at.max(self.thread.last), u64::max);
         let link = Link { owner: self.thread_ref, key: span.offset };
+        self.block.skip_past(span);
         let root = self.record(link, Purpose::Totals, || Root { link, ..Default::default() });
         let Some(root) = root.filter(|&root| root != self.root) else { return self.thread.last = at };
         let methods = self.fold.methods().chain(self.path().map(|node| node.link.key));
@@ -306,6 +316,7 @@ impl Tree {
         self.mark_path();
         (self.root, self.thread.current, self.thread.last) = (root, root, at);
         self.fold.marked = root;
+        self.ledger.take_if(|ledger| ledger.visit(root).is_none());
         for &method in methods.iter().rev() {
             if let Some(node) = self.child(method) {
                 self.push(node);

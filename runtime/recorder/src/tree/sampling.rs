@@ -26,12 +26,17 @@ impl Tree {
         if !was_sampling && (node.timed == 0 || node.timed % limits::REVIEW_CALLS != 0) {
             return;
         }
-        self.count_towards_measuring(if was_sampling { limits::SKIPPED_CALLS.into() } else { limits::REVIEW_CALLS });
+        self.count_towards_measuring(if was_sampling {
+            limits::SKIPPED_CALLS.into()
+        } else {
+            limits::REVIEW_CALLS
+        });
         if self.tuning.brief == 0 || node.link.owner == self.root {
             return;
         }
         let link = Link { owner: at, key: TOTALS };
-        let Some(samples) = self.record(link, Purpose::Totals, || Samples { link, ..Default::default() }) else {
+        let Some(samples) = self.record(link, Purpose::Totals, || Samples { link, ..Default::default() })
+        else {
             return;
         };
         let mut samples = self.get::<Samples>(samples);
@@ -51,7 +56,8 @@ impl Tree {
             (samples.reviewed_calls, samples.reviewed_ticks) = (node.timed, node.ticks);
         }
         // A random gap, so that a loop's own rhythm cannot bias the samples.
-        node.skip = if node.sampling == 0 { 0 } else { (self.next_random() % (2 * limits::SKIPPED_CALLS)) as u16 };
+        node.skip =
+            if node.sampling == 0 { 0 } else { (self.next_random() % (2 * limits::SKIPPED_CALLS)) as u16 };
     }
 
     fn next_random(&mut self) -> u32 {

@@ -1,6 +1,10 @@
 package android.os;
 
-/** For the compiler only. */
+import java.io.File;
+
+/** A stand-in. */
 public class Environment {
-  public static native java.io.File getDataDirectory();
+  public static File getDataDirectory() {
+    return new File(System.getProperty("test.data"));
+  }
 }

@@ -1,6 +1,15 @@
 package android.os;
 
-/** For the compiler only. */
+/** A stand-in. */
 public class Process {
-  public static native int myUid();
+  private static final long START = SystemClock.uptimeMillis() - 1000;
+
+  public static int myUid() {
+    return Integer.getInteger("test.uid");
+  }
+
+  public static long getStartUptimeMillis() {
+    Build.VERSION.need(24);
+    return START;
+  }
 }

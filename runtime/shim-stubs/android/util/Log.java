@@ -1,6 +1,9 @@
 package android.util;
 
-/** For the compiler only. */
+/** A stand-in. */
 public class Log {
-  public static native int w(String tag, String message);
+  public static int w(String tag, String message) {
+    System.err.println("W/" + tag + ": " + message);
+    return 0;
+  }
 }

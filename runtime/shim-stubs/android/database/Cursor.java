@@ -1,0 +1,4 @@
+package android.database;
+
+/** A stand-in. */
+public interface Cursor {}

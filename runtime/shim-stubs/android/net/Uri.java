@@ -1,0 +1,6 @@
+package android.net;
+
+/** A stand-in. */
+public abstract class Uri {
+  public abstract String getPath();
+}

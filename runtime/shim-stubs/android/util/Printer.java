@@ -1,0 +1,6 @@
+package android.util;
+
+/** A stand-in. */
+public interface Printer {
+  void println(String line);
+}

@@ -1,0 +1,10 @@
+package android.view;
+
+/** A stand-in. */
+public class Window {
+  public View decor;
+
+  public View peekDecorView() {
+    return decor;
+  }
+}

@@ -1,0 +1,139 @@
+package dexlathe;
+
+import android.content.Context;
+import android.os.Build;
+import android.os.Handler;
+import android.os.Looper;
+import android.os.Message;
+
+/**
+ * Watches an installed app's main thread. A thread of our own pings it, and notes a hang when no answer comes.
+ * That also catches what is in no message, such as input events and idle handlers.
+ */
+final class MainThread implements Runnable {
+  private static final long TICK_MS = 250;
+  private static final long PING_EVERY_MS = 500;
+  private static final long HANG_MS = 2000;
+  private static final int STACK_FRAMES = 256;
+
+  private static volatile MainThread watcher;
+
+  private final Handler handler;
+  private final Thread thread;
+  private final Launch launch;
+  private final Messages messages;
+
+  /** When the last ping was answered, on the clock of nanoTime. */
+  private volatile long answeredAt;
+
+  private volatile boolean answered;
+
+  /** Set once, until the watchdog has looked up why the last run ended. */
+  private volatile Context newContext;
+
+  private MainThread(Looper looper, boolean timeMessages) {
+    handler = new Handler(looper);
+    thread = looper.getThread();
+    launch = Launch.begin(handler);
+    messages = timeMessages ? Messages.of(looper) : null;
+  }
+
+  /** Called once, as the recorder starts. */
+  static void watch(Settings settings) {
+    Looper looper = Looper.getMainLooper();
+    if (looper == null) return;
+    MainThread made = new MainThread(looper, !settings.option("messages").equals("off"));
+    watcher = made;
+    // The message in progress binds the app, which may set a printer of its own there.
+    made.handler.postAtFrontOfQueue(made);
+    Thread watchdog = new Thread(made.new Watchdog(), "dexlathe");
+    watchdog.setDaemon(true);
+    watchdog.start();
+  }
+
+  /** Takes the first Context, which only the provider's process gets. */
+  static void adopt(Context context) {
+    MainThread main = watcher;
+    if (main == null) return;
+    try {
+      main.newContext = context;
+      main.launch.follow(context);
+    } catch (Throwable unwatched) {
+      // The app runs on either way.
+    }
+  }
+
+  /** Answers a ping, on the main thread. */
+  @Override
+  public void run() {
+    answeredAt = System.nanoTime();
+    answered = true;
+    try {
+      if (messages != null) messages.listen();
+      launch.check();
+    } catch (Throwable unwatched) {
+      // The app runs on either way.
+    }
+  }
+
+  private final class Watchdog implements Runnable {
+    @Override
+    public void run() {
+      while (true) {
+        try {
+          awaitAnswer();
+          Context context = newContext;
+          newContext = null;
+          if (context != null && Build.VERSION.SDK_INT >= 30) LastExit.note(context);
+          sleep(PING_EVERY_MS);
+          if (!ping()) return;
+        } catch (VirtualMachineError noRoom) {
+          sleep(PING_EVERY_MS);
+        } catch (Throwable unwatched) {
+          // An exception that left this thread would end the app.
+          return;
+        }
+      }
+    }
+
+    private boolean ping() {
+      Message ping = Message.obtain(handler, MainThread.this);
+      // A barrier, which waits for the display, holds back other messages.
+      if (Build.VERSION.SDK_INT >= 22) ping.setAsynchronous(true);
+      answered = false;
+      // A thread that is merely behind with its queue does not hang.
+      return handler.sendMessageAtFrontOfQueue(ping);
+    }
+
+    private void awaitAnswer() {
+      long since = System.nanoTime();
+      // Counting our own sleeps leaves out time for which the whole process was frozen.
+      for (long waited = 0; !answered && waited < HANG_MS; waited += TICK_MS) sleep(TICK_MS);
+      if (answered) return;
+      if (messages != null) since = messages.earlierOf(since);
+      String stack = stack();
+      if (answered) return;
+      // The capture is kept up to date, since the system may kill the app at any moment.
+      int hang = Probes.note(Probes.HANG, System.nanoTime() - since, stack);
+      for (; !answered; sleep(TICK_MS)) Probes.extend(hang, System.nanoTime() - since, true);
+      Probes.extend(hang, answeredAt - since, false);
+    }
+
+    private String stack() {
+      StringBuilder text = new StringBuilder();
+      StackTraceElement[] frames = thread.getStackTrace();
+      for (int at = 0; at < Math.min(frames.length, STACK_FRAMES); at++) {
+        text.append("at ").append(frames[at]).append('\n');
+      }
+      return text.toString();
+    }
+
+    private void sleep(long ms) {
+      try {
+        Thread.sleep(ms);
+      } catch (InterruptedException byTheApp) {
+        // It was not meant for us.
+      }
+    }
+  }
+}
