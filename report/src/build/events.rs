@@ -24,7 +24,7 @@ pub fn selected<'a>(part: &'a Part) -> impl Iterator<Item = &'a capture::Event> 
     })
 }
 
-pub fn events(parts: &[Part], names: &Names, symbols: &Symbols) -> Result<Vec<Event>, Error> {
+pub fn events(parts: &[Part], names: &Names, symbols: Option<&Symbols>) -> Result<Vec<Event>, Error> {
     let all = || parts.iter().flat_map(|part| selected(part).map(move |event| (part.capture, event)));
     let hangs = all().filter(|(_, event)| event.kind == EventKind::Hang);
     let mut stacks = real_stacks(hangs.map(|(_, event)| event.text.as_str()), symbols)?.into_iter();
@@ -48,13 +48,14 @@ pub fn events(parts: &[Part], names: &Names, symbols: &Symbols) -> Result<Vec<Ev
 /// Retraces all the stacks at once, since each retracing opens the mapping.
 fn real_stacks<'a>(
     stacks: impl Iterator<Item = &'a str>,
-    symbols: &Symbols,
+    symbols: Option<&Symbols>,
 ) -> Result<Vec<Vec<String>>, Error> {
     const END: &str = "---\n";
     let lines = stacks.flat_map(|stack| stack.split_inclusive('\n').chain([END]));
     let (text, mut real) = (lines.collect::<String>(), Vec::new());
-    if !text.is_empty() {
-        retrace(symbols.path(), text.as_bytes(), symbols.path(), &mut real)?;
+    match symbols.filter(|_| !text.is_empty()) {
+        Some(symbols) => _ = retrace(symbols.path(), text.as_bytes(), symbols.path(), &mut real)?,
+        None => real = text.into_bytes(),
     }
     let frame = |line: &str| line.trim().trim_start_matches("at ").to_owned();
     let real = String::from_utf8_lossy(&real);

@@ -40,7 +40,7 @@ impl Profile {
         let mut profile = Self {
             build_id: sources.symbols.as_ref().map(Symbols::build_id).unwrap_or_default(),
             runs,
-            events: events::events(&parts, &names, &sources.symbols)?,
+            events: events::events(&parts, &names, sources.symbols.as_ref())?,
             names: names.names,
             methods: rows.methods,
             sites: rows.sites,
