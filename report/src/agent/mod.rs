@@ -53,6 +53,10 @@ pub(crate) fn add(profile: &mut Profile, parts: &[Part], mapping: &Mapping, sele
     let mut trees = parts.iter().flat_map(|part| &part.capture.trees);
     if trees.all(|tree| tree.allocations.is_empty()) {
         sites::add(profile, &recordings, selection);
+        profile.notes.push("Allocations are the agent's: they include those inside the framework.".into());
+    } else {
+        let apart = "The agent's, which include the framework's, are listed apart in the table and in JSON.";
+        profile.notes.push(format!("Allocations are the probes': those in the app's own code. {apart}"));
     }
     for recording in &recordings {
         let Agent { dropped, broken_snapshots, interval, .. } = *recording.agent;

@@ -15,16 +15,6 @@ pub enum AllocationSource {
     Agent,
 }
 
-impl AllocationSource {
-    /// What a reader of the figures must know.
-    pub fn explanation(self) -> &'static str {
-        match self {
-            Self::Probes => "Allocations are those in the app's own code, not those inside the framework.",
-            Self::Agent => "Allocations are the agent's: they include those inside the framework.",
-        }
-    }
-}
-
 /// What the agent saw in one process. Each list has the heaviest first.
 #[derive(Clone, Debug, Serialize)]
 pub struct Findings {

@@ -42,7 +42,10 @@ pub fn of_profile(profile: &Profile, most_rows: usize) -> Document {
             sites.iter().any(|row| row.bytes_are_lower_bound),
             "≥ marks a size without the fields of a framework class.",
         ),
-        (!sites.is_empty(), profile.allocations_from.explanation()),
+        (
+            !sites.is_empty() && profile.agent.is_empty(),
+            "Allocations are those in the app's own code, not those inside the framework.",
+        ),
     ];
     let mut blocks = vec![
         Block::Lines(overview(profile)),

@@ -49,6 +49,12 @@ fn an_instrumented_program_attaches_it_and_the_counts_stay_apart() {
     assert_eq!(report["conditions"]["agent"], "on");
     assert_eq!(row(&report["agent"][0]["sites"], "type", "Mix$Point")["count"], 400);
 
+    assert_eq!(run(&[])["agent"].as_array().unwrap().len(), 1);
+
+    let report = run(&["-Ddexlathe.agent.options=nonsense"]);
+    assert_eq!(report["agent"], serde_json::json!([]));
+    assert!(report["notes"].to_string().contains("The agent did not run: "), "{}", report["notes"]);
+
     dexlathe().args(["instrument", "a.apk", "-o", "b.apk", "--agent=smaple=0"]).is_refused(&["smaple=0"]);
 }
 

@@ -163,8 +163,9 @@ fn environment(vm: *mut JavaVM, version: i32) -> Option<*mut c_void> {
 impl Jvmti {
     /// A new environment with `capabilities`.
     pub fn new(vm: *mut JavaVM, capabilities: u64) -> Option<Self> {
-        // A runtime that did not start debuggable offers only the second (ART's `kArtTiVersion`).
-        let jvmti = Self(environment(vm, 0x3001_0200).or_else(|| environment(vm, 0x7001_0200))?.cast());
+        // ART's own version (`kArtTiVersion`, API 28) goes first. A runtime that did not start debuggable
+        // refuses JVMTI 1.2, and says so on the app's standard output.
+        let jvmti = Self(environment(vm, 0x7001_0200).or_else(|| environment(vm, 0x3001_0200))?.cast());
         jvmti.add(capabilities).map(|()| jvmti)
     }
 
