@@ -1,6 +1,6 @@
 //! The agent's options, as in `dir=DIR,sample=0`.
 
-const SAMPLE_BYTES: u32 = 2048;
+const SAMPLE_BYTES: u32 = 4096;
 const LARGEST_SAMPLE_BYTES: u32 = 1 << 30;
 const STACK_FRAMES: u32 = 64;
 const MOST_STACK_FRAMES: u32 = 1024;

@@ -71,7 +71,7 @@ fn sixteen_threads_allocate_under_constant_collection() {
     let seconds = std::env::var("DEXLATHE_SOAK_SECONDS").unwrap_or("3".into());
     let printed = lab.loaded("").args(["Soak", &seconds]).succeeds();
     let resident_kib: Vec<u64> = printed.lines().map(|line| line.parse().unwrap()).collect();
-    assert!(resident_kib[3] < 400 << 10, "{resident_kib:?}");
+    assert!(resident_kib[3] < 150 << 10, "{resident_kib:?}");
     let findings = lab.findings();
     assert!(number(&findings["gc"]["count"]) >= 4 && number(&findings["totals"]["freed_count"]) > 0);
     assert_eq!(findings["dropped"], 0);
