@@ -88,6 +88,8 @@ impl Snapshot {
             if target == 0 {
                 let (class, bytes, more) =
                     (self.slots.cell(number()?), number()?, self.slots.cell(number()?));
+                // ART gives the size without its padding here, but with it when it allocates.
+                let bytes = bytes.checked_next_multiple_of(8)?;
                 let site = if let Slot::Site(site) = more { Some(site) } else { None };
                 new = Some(Object { class: class.class(), bytes, site, stands_for: more.class() });
                 objects += 1;

@@ -126,7 +126,7 @@ extern "C" fn open(
     limit: u32,
     estimates: u8,
 ) -> bool {
-    let build_id = (u128::from(high) << 64 | u128::from(low)).to_be_bytes();
+    let build_id = ((u128::from(high) << 64) | u128::from(low)).to_be_bytes();
     let (limit, estimates) = ((limit != 0).then_some(limit), estimates != 0);
     let started = |folder: Vec<u8>| process::start(&Options { folder: &folder, build_id, limit, estimates });
     env.text(folder).and_then(started).is_some()

@@ -243,7 +243,7 @@ impl Block {
     fn publish(&self, at: Ref, head: Head) -> Ref {
         // SAFETY: a record starts with its head, aligned by its cell.
         let word = unsafe { AtomicU32::from_ptr(self.store.base.get(at).0.as_ptr()) };
-        word.store(u32::from(head.tag) | u32::from(head.cells) << 16, Ordering::Release);
+        word.store(u32::from(head.tag) | (u32::from(head.cells) << 16), Ordering::Release);
         at
     }
 

@@ -79,9 +79,9 @@ const _: () = assert!((limits::FILE_BYTES as u64 / CELL as u64) <= 1 << (64 - 2 
 
 impl Tag {
     fn new(site: Ref, size: u32) -> Self {
-        let size = if size < HUGE { size } else { HUGE | size >> REST_BITS };
+        let size = if size < HUGE { size } else { HUGE | (size >> REST_BITS) };
         let cell = u64::from(site.offset) / CELL as u64;
-        Self((cell << FIELD_BITS | u64::from(size)) << FIELD_BITS | u64::from(Self::now()))
+        Self((cell << (2 * FIELD_BITS)) | (u64::from(size) << FIELD_BITS) | u64::from(Self::now()))
     }
 
     fn now() -> u32 {
@@ -94,7 +94,7 @@ impl Tag {
 
     fn size(self, rest: u32) -> u32 {
         let size = (self.0 >> FIELD_BITS) as u32 & FIELD_MASK;
-        if size < HUGE { size } else { (size - HUGE) << REST_BITS | rest }
+        if size < HUGE { size } else { ((size - HUGE) << REST_BITS) | rest }
     }
 
     fn age(self) -> u32 {

@@ -22,7 +22,7 @@ impl Key {
     #[inline]
     pub fn and(self, word: u64) -> Self {
         let mixed = (self.0.wrapping_mul(0x9E37_79B9_7F4A_7C15) ^ word).wrapping_mul(0xD6E8_FEB8_6659_FD93);
-        Self(mixed ^ mixed >> 32)
+        Self(mixed ^ (mixed >> 32))
     }
 }
 

@@ -29,12 +29,12 @@ pub struct Jni(pub *mut JNIEnv);
 /// Bits of `jvmtiCapabilities`.
 pub mod can {
     pub const TAG: u64 = 1;
-    pub const NAME_SOURCES: u64 = 1 << 11 | 1 << 12;
+    pub const NAME_SOURCES: u64 = (1 << 11) | (1 << 12);
     pub const SEE_EXCEPTIONS: u64 = 1 << 17;
-    pub const SEE_CALLS: u64 = 1 << 24 | 1 << 25;
+    pub const SEE_CALLS: u64 = (1 << 24) | (1 << 25);
     pub const SEE_LOCKS: u64 = 1 << 28;
     pub const SEE_BINDING: u64 = 1 << 30;
-    pub const SEE_THE_HEAP: u64 = 1 << 29 | 1 << 31 | 1 << 32;
+    pub const SEE_THE_HEAP: u64 = (1 << 29) | (1 << 31) | (1 << 32);
 }
 
 #[derive(Clone, Copy)]
@@ -111,10 +111,10 @@ impl<T> Deref for Owned<T> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {
-        // SAFETY: the runtime wrote this many items there.
         if self.start.is_null() {
             &[]
         } else {
+            // SAFETY: the runtime wrote this many items there.
             unsafe { core::slice::from_raw_parts(self.start, self.length as usize) }
         }
     }

@@ -22,7 +22,7 @@ pub struct Origin {
 impl Origin {
     /// `detail` tells apart the records of one origin.
     pub fn key(self, detail: u32) -> Key {
-        let pair = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
+        let pair = |high: u32, low: u32| (u64::from(high) << 32) | u64::from(low);
         Key::default().and(pair(self.thread.offset, self.stack.offset)).and(pair(self.class.offset, detail))
     }
 }

@@ -128,7 +128,6 @@ impl Walk<'_> {
 }
 
 /// Runs with the world stopped, and may call neither JNI nor JVMTI.
-#[expect(clippy::too_many_arguments)]
 unsafe extern "C" fn on_reference(
     kind: u32,
     info: *const StackLocal,

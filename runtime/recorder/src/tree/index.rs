@@ -19,7 +19,7 @@ pub struct Index {
 
 #[inline(always)]
 fn bits(link: Link) -> u64 {
-    u64::from(link.owner.offset) | u64::from(link.key) << 32
+    u64::from(link.owner.offset) | (u64::from(link.key) << 32)
 }
 
 impl Index {

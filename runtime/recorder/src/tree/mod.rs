@@ -94,7 +94,7 @@ impl Tree {
             fold: Fold::new(root),
             timeline: Timeline::default(),
             ledger: None,
-            random: tid | 1 << 31,
+            random: tid | (1 << 31),
             until_measuring: cost::FIRST_GAP,
             trial_start: (0, 0),
             seen_switch: Some(Ref::NONE),
