@@ -43,7 +43,8 @@ fn each_library_meets_the_loaders_rules() {
             let allowed = if section == "UND" {
                 imports.lines().any(|line| line == name)
             } else {
-                name == "JNI_OnLoad"
+                ["JNI_OnLoad", "Agent_OnLoad", "Agent_OnAttach"].contains(&name.as_str())
+                    || name.starts_with("Java_dexlathe_Agent_")
             };
             assert!(allowed, "{abi}: {name}");
         }
