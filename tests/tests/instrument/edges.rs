@@ -6,9 +6,9 @@ use std::fs::{self, File};
 use dexlathe_dex::read::DexFile;
 use dexlathe_dex::{Dex, Flow, PoolKind};
 use dexlathe_smali_lite::assemble;
-use dexlathe_tests::{fixture, need};
+use dexlathe_tests::{Run, fixture, need};
 
-use crate::support::{Traced, assert_same_results};
+use crate::support::{Traced, assert_same_results, programs};
 
 fn class(name: &str, methods: &str) -> String {
     format!(".class public L{name};\n.super Ljava/lang/Object;\n{methods}\n")
@@ -26,6 +26,14 @@ fn check(dex: &Dex<'_>, count: usize, options: &[&str]) -> Option<Traced> {
     Some(traced)
 }
 
+fn set_word(bytes: &mut [u8], place: usize, word: usize) {
+    bytes[place..place + 4].copy_from_slice(&(word as u32).to_le_bytes());
+}
+
+fn fix_checksum(file: &mut [u8]) {
+    set_word(file, 8, adler32::RollingAdler32::from_buffer(&file[12..]).hash() as usize);
+}
+
 #[test]
 fn odd_shapes() {
     let source = fs::read_to_string(fixture("instrument/edges/Shapes.smali")).unwrap();
@@ -40,9 +48,8 @@ fn odd_shapes() {
         code.instructions().filter(|raw| raw.opcode.unwrap().flow() == Flow::Switch).collect();
     let to_first_payload = switches[0].word(1) + switches[0].pc.0 - switches[1].pc.0;
     let place = code.offset_of(switches[1].pc) + 2;
-    bytes[place..place + 4].copy_from_slice(&to_first_payload.to_le_bytes());
-    let checksum = adler32::RollingAdler32::from_buffer(&bytes[12..]).hash();
-    bytes[8..12].copy_from_slice(&checksum.to_le_bytes());
+    set_word(&mut bytes, place, to_first_payload as usize);
+    fix_checksum(&mut bytes);
 
     let (ran, traced) = need!(assert_same_results(&bytes, &["Shapes".into()], &["--all"]));
     assert_eq!(ran, source.matches(" test").count() - source.matches("# The test").count());
@@ -172,4 +179,65 @@ fn a_file_with_no_id_to_spare() {
         assert_eq!(files, if kind == PoolKind::Field { 2 } else { 3 }, "{kind:?}");
         assert_eq!(traced.report().figure("Edge.testTimed(int)", "calls"), 12);
     }
+}
+
+#[test]
+fn methods_that_share_their_code_are_counted_apart() {
+    let methods =
+        ["testA(I)I", "testB(I)I"].map(|signature| method(signature, 1, "div-int/2addr p0, p0\nreturn p0"));
+    let mut bytes = assemble(&class("Edge", &methods.concat())).unwrap().write().unwrap();
+    let file = DexFile::parse(&bytes).unwrap();
+    // Each method's entry ends in its code's offset, which takes two bytes in so small a file.
+    let (def, entry) = (file.class(0).unwrap(), 4);
+    let end = def.item.class_data_off as usize + def.members().unwrap().size;
+    bytes.copy_within(end - entry - 2..end - entry, end - 2);
+    fix_checksum(&mut bytes);
+    let shared = DexFile::parse(&bytes).unwrap().class(0).unwrap().members().unwrap().direct_methods;
+    assert_eq!(shared[0].code.unwrap().offset, shared[1].code.unwrap().offset);
+
+    let report = need!(assert_same_results(&bytes, &["Edge".into()], &["--all"])).1.report();
+    assert_eq!(["Edge.testA(int)", "Edge.testB(int)"].map(|name| report.figure(name, "calls")), [12, 12]);
+}
+
+/// Makes a file into a version 041 container of two members, which share its tables and halve its classes.
+fn container(mut bytes: Vec<u8>) -> Vec<u8> {
+    const HEADER: usize = 0x78;
+    let header = DexFile::parse(&bytes).unwrap().header;
+    // The longer header takes the start of the string table, so that moves to the end.
+    let strings = bytes.len();
+    bytes.extend_from_within(0x70..0x70 + 4 * header.string_ids.size as usize);
+    set_word(&mut bytes, 0x3c, strings);
+    bytes[4..7].copy_from_slice(b"041");
+    let second = bytes.len();
+    bytes.extend_from_within(..HEADER);
+
+    let (classes, half) = (header.class_defs.size as usize, header.class_defs.size as usize / 2);
+    for (start, end, first_class, count) in
+        [(0, second, 0, half), (second, second + HEADER, half, classes - half)]
+    {
+        let class_defs = header.class_defs.offset as usize + 32 * first_class;
+        let words = [
+            (0x20, end - start),
+            (0x24, HEADER),
+            (0x60, count),
+            (0x64, class_defs),
+            (0x70, second + HEADER),
+            (0x74, start),
+        ];
+        words.into_iter().for_each(|(place, word)| set_word(&mut bytes, start + place, word));
+        fix_checksum(&mut bytes[start..end]);
+    }
+    bytes
+}
+
+#[test]
+fn every_member_of_a_container_is_instrumented() {
+    let (plain, input) = (need!(programs()), tempfile::Builder::new().suffix(".dex").tempfile().unwrap());
+    fs::write(&input, container(fs::read(plain).unwrap())).unwrap();
+    let [expected, from_container] = [plain, input.path()].map(|file| {
+        let traced = Traced::new(file, ["--all"]);
+        traced.dalvikvm().arg("counts.Main").succeeds();
+        (traced.summary["methods"].clone(), traced.report().figure("counts.Main.sink(int,int)", "calls"))
+    });
+    assert_eq!(from_container, expected);
 }

@@ -8,6 +8,7 @@ mod edges;
 mod generated;
 mod lines;
 mod options;
+mod passes;
 mod refusals;
 mod support;
 mod timing;
