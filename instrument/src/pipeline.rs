@@ -90,7 +90,11 @@ impl<'j> Job<'j> {
         let chunks = outcomes.iter().map(|outcome| &outcome.symbols);
         let (staged, written) = rayon::join(
             || edit.write_each(&outputs, &options.signing),
-            || write_symbols(&mut symbol_file, settings.build_id, chunks, &mapping),
+            || {
+                write_symbols(&mut symbol_file, settings.build_id, chunks, &mapping)?;
+                // Committing waits for the disk, so let that start now.
+                symbol_file.as_file().sync_data()
+            },
         );
         let staged = staged?;
         written.map_err(dexlathe_files::Error::at(&summary.symbols))?;

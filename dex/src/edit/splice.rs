@@ -29,6 +29,8 @@ struct Splicer<'s> {
 pub(super) fn splice(editor: Editor<'_>) -> Result<Body> {
     let original = &editor.body;
     let catch = editor.on_throw.as_ref().map(|&(catch, _)| catch);
+    let returns =
+        original.instructions.iter().filter(|instruction| instruction.opcode.flow() == Flow::Return).count();
     let mut splicer = Splicer {
         editor: &editor,
         frame: Frame::new(&editor)?,
@@ -38,7 +40,7 @@ pub(super) fn splice(editor: Editor<'_>) -> Result<Body> {
             .iter()
             .map(|list| catch.is_some_and(|catch| !catches_already(list, catch, editor.pools)))
             .collect(),
-        out: Vec::with_capacity(original.instructions.len() + 3 * editor.before.len() + 10),
+        out: Vec::with_capacity(original.instructions.len() + 2 * editor.before.len() + returns + 7),
         coverage: Coverage::default(),
     };
     let (places, handler) = splicer.run()?;

@@ -162,7 +162,10 @@ impl Check<'_> {
     fn throw(&mut self, handlers: usize) -> Checked {
         let list = &self.body.handlers[handlers];
         if self.caught_by != Some(handlers) {
-            list.targets().try_for_each(|to| self.merge(Some(self.at), to))?;
+            // Several classes often share one handler.
+            let mut last = None;
+            let mut targets = list.targets().filter(|&to| last.replace(to) != Some(to));
+            targets.try_for_each(|to| self.merge(Some(self.at), to))?;
             self.caught_by = Some(handlers);
         }
         if self.status.locks > 0
