@@ -110,7 +110,10 @@ fn losses(scan: &Scan) -> Losses {
 /// Leaves only the threads' trees in `scan`, so no slot is valid afterwards.
 fn take_events(scan: &mut Scan, ticks: &Ticks, settle: impl Fn(RawTree) -> Tree) -> Vec<Event> {
     let mut events = Vec::new();
-    for mut tree in scan.trees.extract_if(.., |tree| tree.event.is_some()) {
+    let of_events: Vec<RawTree>;
+    (of_events, scan.trees) =
+        std::mem::take(&mut scan.trees).into_iter().partition(|tree| tree.event.is_some());
+    for mut tree in of_events {
         let Some((record, text)) = tree.event.take() else { continue };
         let kind = match record.kind {
             layout::Event::STARTUP => EventKind::Startup,

@@ -13,15 +13,11 @@ const SAMPLE_EVERY: usize = 8;
 /// Many of the programs mostly sleep.
 const AT_ONCE: usize = 6;
 
-/// Programs that no instrumenter could pass, and why.
-const IMPOSSIBLE: &[(&str, &str)] = &[];
-
 fn programs(root: &Path) -> Vec<PathBuf> {
     let files =
         [root, &root.join("release")].map(|folder| fs::read_dir(folder).unwrap()).into_iter().flatten();
     let mut programs: Vec<_> = files.map(|entry| entry.unwrap().path()).collect();
     programs.retain(|path| path.extension().is_some_and(|extension| extension == "dex"));
-    programs.retain(|path| IMPOSSIBLE.iter().all(|(name, _)| path.file_stem().unwrap() != *name));
     programs.sort();
     programs
 }
