@@ -67,7 +67,11 @@ fn its_stack_traces_have_the_same_lines() {
         let text = String::from_utf8_lossy(&output.stderr).into_owned();
         // Where a pc stood in for a line and other methods of the class have lines, the file name now shows.
         let frames = text.lines().filter(|line| line.starts_with("\tat "));
-        frames.map(|frame| frame.replace("(Unknown Source:", "(SourceFile:")).collect::<Vec<_>>()
+        let mut frames: Vec<_> =
+            frames.map(|frame| frame.replace("(Unknown Source:", "(SourceFile:")).collect();
+        // The main thread and the worker both print, in either order.
+        frames.sort();
+        frames
     };
     let mut garbled = whole.clone();
     garbled[100_000..160_000].fill(0xfe);

@@ -87,17 +87,3 @@ fn a_caught_stack_overflow_leaves_later_figures_right() {
         assert!(bytes < 512 << 10, "{bytes}");
     }
 }
-
-/// Run with `--ignored --nocapture`, on a quiet machine.
-#[test]
-#[ignore = "a measurement"]
-fn print_what_probes_cost() {
-    for estimates in ["on", "off"] {
-        let folder = tempfile::tempdir().unwrap();
-        let properties = [("dexlathe.dir", &folder as _), ("dexlathe.estimates", &estimates as _)];
-        let printed = dalvikvm(need!(JAR.as_ref()), &properties).arg("ProbeCost").succeeds();
-        let (capture, _) = only_capture(folder.path());
-        assert_eq!(capture.trees[0].nodes[1].untimed_calls > 0, estimates == "on");
-        println!("estimates {estimates}: {printed}by its own measure: {:.1?}", capture.cost);
-    }
-}

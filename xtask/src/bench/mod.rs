@@ -31,7 +31,7 @@ enum Suite {
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// What to measure; everything by default
+    /// What to measure; by default all but `agent`, whose peer takes many minutes
     suites: Vec<Suite>,
     /// Apps for the commands; by default a small, a medium and a large one of the corpus
     #[arg(long = "app", value_name = "APK")]
@@ -75,7 +75,8 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
         *path = std::path::absolute(&path)?;
     }
     let bench = Bench { args, work: tempfile::tempdir()? };
-    let wanted = |suite: &&Suite| bench.args.suites.is_empty() || bench.args.suites.contains(suite);
+    let suites = &bench.args.suites;
+    let wanted = |suite: &&Suite| suites.contains(suite) || suites.is_empty() && **suite != Suite::Agent;
     clap::ValueEnum::value_variants().iter().filter(wanted).try_for_each(|suite| match suite {
         Suite::Instrument => bench.compare(&commands::INSTRUMENT),
         Suite::Sign => bench.compare(&commands::SIGN),

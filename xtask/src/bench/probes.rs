@@ -27,16 +27,19 @@ const PROBES: [(&str, &str); 3] = [("default", ""), ("`--all`", "--all"), ("`--n
 
 impl Bench {
     pub fn calls(&self) -> anyhow::Result<()> {
-        let printed = self.shell(
+        self.shell(
             r#"java2dex calls.dex --release "$FIXTURES/calls"
-               dexlathe instrument calls.dex -o calls.jar --all --include 'Calls.probed*' >/dev/null
-               art-compile calls.jar
-               dalvikvm -Ddexlathe.dir=calls -cp calls.jar Calls"#,
+               dexlathe instrument calls.dex -o calls.jar --all --include 'Calls.probed*'
+               art-compile calls.jar"#,
         )?;
-        let (probed, clock) = printed.trim().split_once(' ').context("two figures")?;
-        let (probed, clock): (f64, f64) = (probed.parse()?, clock.parse()?);
-        println!("\n| a probed call, ns | two `System.nanoTime` calls, ns | ratio |\n|--:|--:|--:|");
-        println!("| {probed:.1} | {clock:.1} | {:.2} |", probed / clock);
+        println!("\n| a probed call | ns | two `System.nanoTime` calls, ns | ratio |\n|---|--:|--:|--:|");
+        for (label, estimates) in [("timed", "off"), ("hot and brief, so mostly only counted", "on")] {
+            let run = "dalvikvm -Ddexlathe.dir=calls -cp calls.jar";
+            let printed = self.shell(&format!("{run} -Ddexlathe.estimates={estimates} Calls"))?;
+            let (probed, clock) = printed.trim().split_once(' ').context("two figures")?;
+            let (probed, clock): (f64, f64) = (probed.parse()?, clock.parse()?);
+            println!("| {label} | {probed:.1} | {clock:.1} | {:.2} |", probed / clock);
+        }
         Ok(())
     }
 
