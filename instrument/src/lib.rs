@@ -12,7 +12,7 @@
 //! let summary = Job::new(&input, &output).run(&options)?;
 //! assert_eq!(summary.methods.instrumented, summary.methods.total);
 //! assert!(summary.symbols.exists());
-//! # Ok::<(), dexlathe_instrument::Error>(())
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
 //! | module | job |
