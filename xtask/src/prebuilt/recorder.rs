@@ -36,7 +36,10 @@ impl Toolchain {
 
     /// Runs this toolchain's cargo, with none of the settings of the one that runs us.
     fn cargo(&self, subcommand: &str) -> Result<Command> {
-        let mut cargo = Command::new(self.bin.join("cargo"));
+        // Cargo hashes the absolute path of `capture` into symbols, which changes the library's bytes. Through
+        // a descriptor, the checkout has the same path wherever it lies.
+        let mut cargo = Command::new("sh");
+        cargo.args(["-c", r#"exec "$@" 9<../.."#, "sh"]).arg(self.bin.join("cargo"));
         for (name, _) in env::vars_os() {
             let ours = ["RUST", "CARGO_BUILD_", "CARGO_PROFILE_", "CARGO_ENCODED_", "CARGO_INCREMENTAL"];
             if ours.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
@@ -47,6 +50,7 @@ impl Toolchain {
         cargo.env("PATH", env::join_paths([self.bin.clone()].into_iter().chain(env::split_paths(&path)))?);
         cargo.env("CARGO", self.bin.join("cargo")).env("CARGO_TARGET_DIR", &self.work);
         cargo.current_dir(&self.sources).arg(subcommand);
+        cargo.arg("--manifest-path=/proc/self/fd/9/runtime/recorder/Cargo.toml");
         Ok(cargo)
     }
 
