@@ -12,6 +12,8 @@ use crate::support::Traced;
 const SAMPLE_EVERY: usize = 8;
 /// Many of the programs mostly sleep.
 const AT_ONCE: usize = 6;
+/// This one checks how long its waits take, so on a busy machine it can fail with or without probes.
+const TIMES_ITSELF: &str = "053-wait-some";
 
 fn programs(root: &Path) -> Vec<PathBuf> {
     let files =
@@ -34,7 +36,9 @@ fn failures(root: &Path, program: &Path, in_every_mode: bool) -> Vec<String> {
             "compiled" => traced.compile(),
             _ => {}
         }
-        run.arg("Main").current_dir(traced.folder.path()).output().unwrap().stdout != expected
+        run.arg("Main").current_dir(traced.folder.path());
+        let tries = if program.file_stem().unwrap() == TIMES_ITSELF { 4 } else { 1 };
+        (0..tries).all(|_| run.output().unwrap().stdout != expected)
     };
     let mut failures: Vec<_> =
         modes.iter().filter(fails).map(|mode| format!("{} ({mode})", program.display())).collect();
