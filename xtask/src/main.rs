@@ -4,6 +4,8 @@ mod bench;
 mod platform_sizes;
 mod prebuilt;
 
+use std::path::PathBuf;
+
 use clap::Parser;
 
 #[derive(Parser)]
@@ -15,6 +17,12 @@ enum Task {
     Prebuilt(prebuilt::Args),
     /// Rebuild the table of the core library's object sizes, or check it
     PlatformSizes(platform_sizes::Args),
+}
+
+/// The checkout that the task works on. Cargo names it when it runs us.
+fn repository() -> PathBuf {
+    let xtask = std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or(env!("CARGO_MANIFEST_DIR").into());
+    PathBuf::from(xtask).with_file_name("")
 }
 
 fn main() -> anyhow::Result<()> {

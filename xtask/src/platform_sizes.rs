@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::ensure;
 use dexlathe_apk::App;
 
-const TABLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../instrument/src/survey/platform-sizes.txt");
+const TABLE: &str = "instrument/src/survey/platform-sizes.txt";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,13 +23,14 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let files = code.models()?;
     let table =
         dexlathe_instrument::platform_sizes_table(&files.iter().map(|file| &file.dex).collect::<Vec<_>>());
+    let path = crate::repository().join(TABLE);
     if args.check {
         ensure!(
-            std::fs::read_to_string(TABLE)? == table,
+            std::fs::read_to_string(path)? == table,
             "run `cargo xtask platform-sizes`: the table is stale"
         );
     } else {
-        std::fs::write(TABLE, table)?;
+        std::fs::write(path, table)?;
     }
     Ok(())
 }

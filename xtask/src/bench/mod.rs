@@ -5,11 +5,13 @@ mod commands;
 mod measure;
 mod probes;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::ensure;
 use tempfile::TempDir;
+
+use crate::repository;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Suite {
@@ -54,10 +56,6 @@ pub struct Args {
 struct Bench {
     args: Args,
     work: TempDir,
-}
-
-fn repository() -> &'static Path {
-    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
 }
 
 pub fn run(mut args: Args) -> anyhow::Result<()> {
