@@ -5,6 +5,7 @@
 //! | read a capture, even a live or damaged one | [`Capture::read`] |
 //! | make one for a test or a benchmark | [`Builder`] |
 //! | see what the JVMTI agent added | [`agent`] |
+//! | read or make what a shipped build uploads | [`field`] |
 //! | write one from inside an app, without `std` | [`layout`] |
 //!
 //! The reader turns ticks into nanoseconds, counts open frames up to the last known moment,
@@ -26,6 +27,8 @@
 //! ```
 #![cfg_attr(not(feature = "std"), no_std)]
 
+extern crate alloc;
+
 #[macro_use]
 pub mod layout;
 
@@ -39,6 +42,7 @@ mod read;
 
 // After the modules whose macros it uses.
 pub mod agent;
+pub mod field;
 
 #[cfg(feature = "std")]
 pub use {builder::Builder, model::*, read::Error};

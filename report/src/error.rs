@@ -12,6 +12,8 @@ pub enum Error {
     Symbols(#[from] dexlathe_symbols::Error),
     #[error("{}: {cause}", path.display())]
     Capture { path: PathBuf, cause: dexlathe_capture::Error },
+    #[error("{}: {cause}", path.display())]
+    FieldCapture { path: PathBuf, cause: dexlathe_capture::field::Error },
     #[error("{places}: no capture here; run the instrumented app first")]
     NoCaptures { places: String },
     #[error(

@@ -6,6 +6,7 @@
 //! | merge the part that is wanted | [`Profile::new`], [`Selection`] | `build/` |
 //! | look at the result | [`Profile`] | `model/` |
 //! | see what the JVMTI agent added | [`agent::Findings`] | `agent/` |
+//! | name and merge a field build's captures | [`field`] | `field/` |
 //! | compare two results | [`Diff`] | `diff.rs` |
 //! | write either | [`Format`] | `formats/` |
 //!
@@ -26,6 +27,7 @@ pub mod agent;
 mod build;
 mod diff;
 mod error;
+pub mod field;
 mod formats;
 mod limits;
 mod model;

@@ -4,12 +4,14 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use dexlathe_capture::field::{self, FieldCapture};
 use dexlathe_capture::{self as capture, Capture};
 use dexlathe_files::Input;
 use dexlathe_symbols::Symbols;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
+use crate::field::{Namer, Recorded};
 use crate::{Error, limits};
 
 /// The captures of one build, and its symbol file.
@@ -23,6 +25,8 @@ pub struct Sources {
     pub(crate) damage: Vec<String>,
     /// The copies that were passed over, in words.
     pub(crate) notes: Vec<String>,
+    /// What else there is to know, if the captures are a field build's.
+    pub(crate) field: Option<Recorded>,
     files: Vec<PathBuf>,
 }
 
@@ -48,6 +52,9 @@ impl Sources {
         for place in places {
             found.visit(place, 0)?;
         }
+        if !found.field_captures.is_empty() {
+            return Self::open_field(found, symbols);
+        }
         let (mut damage, mut notes) = (Vec::new(), Vec::new());
         let mut captures = read_captures(&found.captures, &mut damage, &mut notes)?;
         if captures.is_empty() {
@@ -57,12 +64,50 @@ impl Sources {
         captures.sort_by_key(|source| source.capture.process.start_unix_ns);
         number_runs(&mut captures);
 
-        if symbols.is_empty() && found.symbols.is_empty() {
-            found.symbols = symbol_files_beside(&captures[0].path);
+        let probed = captures.iter().filter(|source| !source.is_agent_only());
+        let builds: Vec<_> = probed.map(|source| (&*source.path, source.capture.build_id)).collect();
+        let candidates = found.candidates(symbols, &captures[0].path);
+        let chosen = (!builds.is_empty()).then(|| choose_symbols(&candidates, &builds)).transpose()?;
+        Ok(Self { captures, symbols: chosen, damage, notes, field: None, files: found.files(candidates) })
+    }
+
+    /// Takes captures of the field build that `namer` is for. Errors call them `name`.
+    pub fn of_field(captures: Vec<FieldCapture>, namer: &Namer, name: &Path) -> Result<Self, Error> {
+        let symbols = namer.symbols();
+        if captures.iter().any(|capture| capture.build_id != symbols.build_id()) {
+            return Err(Error::OtherBuild { capture: name.to_owned(), other: symbols.path().to_owned() });
         }
-        let chosen = choose_symbols(if symbols.is_empty() { &found.symbols } else { symbols }, &captures)?;
-        let files = found.captures.into_iter().chain(found.symbols).chain(symbols.iter().cloned()).collect();
-        Ok(Self { captures, symbols: chosen, damage, notes, files })
+        let (runs, field) = crate::field::convert(captures, namer);
+        if runs.is_empty() {
+            return Err(Error::NoCaptures { places: name.display().to_string() });
+        }
+        let sources =
+            runs.into_iter().zip(0..).map(|(capture, run)| Source { path: name.to_owned(), capture, run });
+        Ok(Self {
+            captures: sources.collect(),
+            symbols: Some(symbols.clone()),
+            damage: Vec::new(),
+            notes: vec![crate::field::summary::NOTE.into()],
+            field: Some(field),
+            files: Vec::new(),
+        })
+    }
+
+    fn open_field(found: Found, symbols: &[PathBuf]) -> Result<Self, Error> {
+        let paths = &found.field_captures;
+        if let Some(ordinary) = found.captures.first() {
+            return Err(Error::OtherBuild { capture: ordinary.clone(), other: paths[0].clone() });
+        }
+        let read = |path: &PathBuf| {
+            FieldCapture::read(&Input::open(path)?)
+                .map_err(|cause| Error::FieldCapture { path: path.clone(), cause })
+        };
+        let captures = paths.iter().map(read).collect::<Result<Vec<_>, _>>()?;
+        let builds: Vec<_> = paths.iter().zip(&captures).map(|(path, own)| (&**path, own.build_id)).collect();
+        let candidates = found.candidates(symbols, &paths[0]);
+        let namer = Namer::new(&choose_symbols(&candidates, &builds)?)?;
+        let sources = Self::of_field(captures, &namer, &paths[0])?;
+        Ok(Self { files: found.files(candidates), ..sources })
     }
 
     /// Like [`open`](Self::open) for one side of a comparison, where `symbols` may all be the other side's.
@@ -83,11 +128,22 @@ impl Sources {
 #[derive(Default)]
 struct Found {
     captures: Vec<PathBuf>,
+    field_captures: Vec<PathBuf>,
     symbols: Vec<PathBuf>,
     seen: HashSet<PathBuf>,
 }
 
 impl Found {
+    /// The symbol files to choose from: those `given`, or else those found, or else those beside `capture`.
+    fn candidates(&self, given: &[PathBuf], capture: &Path) -> Vec<PathBuf> {
+        let known = [given, &self.symbols].into_iter().find(|paths| !paths.is_empty());
+        known.map_or_else(|| symbol_files_beside(capture), <[_]>::to_vec)
+    }
+
+    fn files(self, candidates: Vec<PathBuf>) -> Vec<PathBuf> {
+        [self.captures, self.field_captures, self.symbols, candidates].concat()
+    }
+
     fn visit(&mut self, path: &Path, depth: usize) -> Result<(), Error> {
         let at = || dexlathe_files::Error::at(path);
         let is_named = depth == 0;
@@ -103,11 +159,13 @@ impl Found {
             return entries(path).map_err(at())?.iter().try_for_each(|entry| self.visit(entry, depth + 1));
         }
         let start = first_bytes(path).map_err(at())?;
-        let claims_to_be = path.extension().is_some_and(|own| own.eq_ignore_ascii_case(capture::EXTENSION));
+        let claims = |extension| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
         if Symbols::recognises(&start) {
             self.symbols.push(path.to_owned());
-        } else if start.starts_with(&capture::layout::MAGIC) || claims_to_be {
+        } else if start.starts_with(&capture::layout::MAGIC) || claims(capture::EXTENSION) {
             self.captures.push(path.to_owned());
+        } else if FieldCapture::recognises(&start) || claims(field::EXTENSION) {
+            self.field_captures.push(path.to_owned());
         } else if is_named {
             return Err(Error::Capture { path: path.to_owned(), cause: capture::Error::NotACapture });
         }
@@ -126,7 +184,7 @@ fn first_bytes(path: &Path) -> io::Result<Vec<u8>> {
         return Err(io::Error::other("not a regular file"));
     }
     let mut start = Vec::new();
-    File::open(path)?.take(16).read_to_end(&mut start)?;
+    File::open(path)?.take(1024).read_to_end(&mut start)?;
     Ok(start)
 }
 
@@ -194,18 +252,17 @@ fn number_runs(captures: &mut [Source]) {
     }
 }
 
-fn choose_symbols(candidates: &[PathBuf], captures: &[Source]) -> Result<Option<Symbols>, Error> {
-    let captures: Vec<_> = captures.iter().filter(|source| !source.is_agent_only()).collect();
-    if captures.is_empty() {
-        return Ok(None);
-    }
+/// `captures` has each one's path and build id, and is not empty.
+fn choose_symbols(candidates: &[PathBuf], captures: &[(&Path, [u8; 16])]) -> Result<Symbols, Error> {
     let candidates = candidates.iter().map(|path| Symbols::open(path)).collect::<Result<Vec<_>, _>>()?;
-    let fitting = |source: &&Source| candidates.iter().find(|own| own.build_id() == source.capture.build_id);
+    let fitting = |&(_, build_id): &_| candidates.iter().find(|own| own.build_id() == build_id);
     let Some(chosen) = captures.iter().rev().find_map(fitting).or(candidates.first()) else {
-        return Err(Error::NoSymbols { capture: captures[0].path.clone() });
+        return Err(Error::NoSymbols { capture: captures[0].0.to_owned() });
     };
-    match captures.iter().find(|source| source.capture.build_id != chosen.build_id()) {
-        Some(odd) => Err(Error::OtherBuild { capture: odd.path.clone(), other: chosen.path().to_owned() }),
-        None => Ok(Some(chosen.clone())),
+    match captures.iter().find(|&&(_, build_id)| build_id != chosen.build_id()) {
+        Some(&(odd, _)) => {
+            Err(Error::OtherBuild { capture: odd.to_owned(), other: chosen.path().to_owned() })
+        }
+        None => Ok(chosen.clone()),
     }
 }

@@ -36,7 +36,9 @@ mod patterns;
 mod retrace;
 
 pub use error::Error;
-pub use file::{Chunk, MethodId, MethodSymbol, Probing, SiteId, SiteSymbol, Size, Symbols, write_symbols};
+pub use file::{
+    Chunk, DexMethod, MethodId, MethodSymbol, Probing, SiteId, SiteSymbol, Size, Symbols, write_symbols,
+};
 pub use mapping::{Class, Mapping, Method, Position};
 pub use names::{Frame, MethodName, push_java_type};
 pub use patterns::Filter;

@@ -22,7 +22,11 @@ impl Profile {
     pub fn new(sources: &Sources, selection: &Selection) -> Result<Self, Error> {
         let parts = selection.parts(&sources.captures)?;
         let runs = parts.last().map_or(1, |last| last.run + 1);
-        let names = Names::new(sources.symbols.as_ref(), &parts);
+        let names = Names::new(
+            sources.symbols.as_ref(),
+            sources.field.as_ref().map(|field| &field.methods[..]),
+            &parts,
+        );
         let rows = Rows::new(&parts, runs, selection, &names);
         let (tracks, processes) = rayon::join(
             || if selection.without_paths { Vec::new() } else { paths::tracks(&parts, &rows, &names) },
@@ -37,15 +41,18 @@ impl Profile {
                 "Damaged: the captures name methods or sites that {symbols} lacks, shown as [unknown]."
             ));
         }
+        // The stacks of a field build have their real names already.
+        let to_retrace = sources.symbols.as_ref().filter(|_| sources.field.is_none());
         let mut profile = Self {
             build_id: sources.symbols.as_ref().map(Symbols::build_id).unwrap_or_default(),
             runs,
-            events: events::events(&parts, &names, sources.symbols.as_ref())?,
+            events: events::events(&parts, &names, to_retrace)?,
             names: names.names,
             methods: rows.methods,
             sites: rows.sites,
             allocations_from: Default::default(),
             agent: Vec::new(),
+            field: sources.field.as_ref().map(|field| field.findings.clone()),
             totals: rows.totals,
             tracks,
             processes,

@@ -5,6 +5,7 @@ use dexlathe_symbols::{self as symbols, Size, Symbols};
 use foldhash::HashMap;
 
 use super::selection::Part;
+use crate::agent;
 use crate::{Name, NameId};
 
 /// A type allocated at a line of the source. R8 may have copied that line to many sites.
@@ -21,6 +22,8 @@ pub struct PlaceId(pub u32);
 
 pub struct Names<'s> {
     symbols: Option<&'s Symbols>,
+    /// For a field build, what method ids stand for.
+    sampled: Option<&'s [agent::Place]>,
     pub names: Vec<Name>,
     pub places: Vec<Place<'s>>,
     /// Whether a capture had an id that the symbol file lacks.
@@ -35,15 +38,16 @@ pub struct Names<'s> {
 const UNKNOWN: &str = "[unknown]";
 
 impl<'s> Names<'s> {
-    pub fn new(symbols: Option<&'s Symbols>, parts: &[Part]) -> Self {
+    pub fn new(symbols: Option<&'s Symbols>, sampled: Option<&'s [agent::Place]>, parts: &[Part]) -> Self {
         let mut names = Self {
             symbols,
+            sampled,
             names: Vec::new(),
             places: Vec::new(),
             met_unknown: false,
             name_ids: HashMap::default(),
             place_ids: HashMap::default(),
-            methods: vec![None; symbols.map_or(0, Symbols::method_count) + 1],
+            methods: vec![None; sampled.map_or(symbols.map_or(0, Symbols::method_count), <[_]>::len) + 1],
             sites: vec![None; symbols.map_or(0, Symbols::site_count) + 1],
         };
         for part in parts {
@@ -90,8 +94,16 @@ impl<'s> Names<'s> {
         if self.methods[slot].is_some() {
             return;
         }
-        let start =
-            self.symbols.and_then(|all| all.method(symbols::MethodId(id.0))).map(|method| method.start);
+        let start = match self.sampled {
+            Some(places) => places.get(id.index()).map(|place| symbols::Frame {
+                method: symbols::MethodName::parse(&place.method),
+                file: place.file.as_deref(),
+                line: None,
+            }),
+            None => {
+                self.symbols.and_then(|all| all.method(symbols::MethodId(id.0))).map(|method| method.start)
+            }
+        };
         let name = self.intern(start);
         let line = &mut self.names[name.0 as usize].line;
         *line = line.or(start.and_then(|start| start.line));
@@ -119,7 +131,12 @@ impl<'s> Names<'s> {
     fn intern(&mut self, frame: Option<symbols::Frame<'s>>) -> NameId {
         self.met_unknown |= frame.is_none();
         *self.name_ids.entry(frame.map(|frame| frame.method)).or_insert_with(|| {
-            let text = frame.map_or(UNKNOWN.to_owned(), |frame| frame.method.to_string());
+            let text = match frame.map(|frame| frame.method) {
+                None => UNKNOWN.to_owned(),
+                // A stand-in, such as `[platform]`.
+                Some(method) if method.class.is_empty() => method.name.to_owned(),
+                Some(method) => method.to_string(),
+            };
             self.names.push(Name {
                 text,
                 file: frame.and_then(|frame| frame.file).map(str::to_owned),

@@ -130,6 +130,7 @@ pub fn write_profile(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     object.value("allocations_from", profile.allocations_from)?;
     object.list("allocations", allocations)?;
     object.list("agent", &profile.agent)?;
+    profile.field.iter().try_for_each(|findings| object.value("field", findings))?;
 
     object.list("events", profile.events.iter().map(|event| super::events::json(profile, event)))?;
 

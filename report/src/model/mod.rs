@@ -31,6 +31,8 @@ pub struct Profile {
     pub allocations_from: crate::agent::AllocationSource,
     /// What the JVMTI agent saw in each process that it ran in.
     pub agent: Vec<crate::agent::Findings>,
+    /// What only a field build records.
+    pub field: Option<crate::field::Findings>,
     /// The sums over the selected methods and sites, before `top` cut the lists.
     pub totals: Totals,
     /// The call paths, unless [`Selection::without_paths`](crate::Selection) was set.

@@ -8,6 +8,7 @@
 //! | each section | 4-byte tag, `u32` bytes per record, `u64` length, contents |
 //! | `METH` | a record for each method id: frame, probing |
 //! | `SITE` | a record for each site id: frame, method id, type, kind of size, bytes |
+//! | `DEXM` | only for a field build, a record for each [`DexMethod`]: class, name, types, file, two lines |
 //! | `STRS` | strings, each a `u32` length and UTF-8 |
 //! | `MAPP` | the mapping's text, empty if there was none |
 //!
@@ -27,11 +28,13 @@ const VERSION: u32 = 1;
 
 const METHODS: [u8; 4] = *b"METH";
 const SITES: [u8; 4] = *b"SITE";
+const DEX_METHODS: [u8; 4] = *b"DEXM";
 const STRINGS: [u8; 4] = *b"STRS";
 const MAPPING: [u8; 4] = *b"MAPP";
 
 const METHOD_WORDS: usize = 6;
 const SITE_WORDS: usize = 9;
+const DEX_METHOD_WORDS: usize = 6;
 
 /// The number that a method's probes carry: its position among the methods of the symbol file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -59,6 +62,21 @@ pub struct MethodSymbol<'a> {
     pub start: Frame<'a>,
     /// Whether it is timed.
     pub probing: Probing,
+}
+
+/// A method that the app defines or calls, under the names that a stack trace would give it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct DexMethod<'a> {
+    /// Its class's descriptor.
+    pub class: &'a str,
+    /// Its name.
+    pub name: &'a str,
+    /// The descriptors of its result and parameters, with commas between. Empty if the app only calls it.
+    pub types: &'a str,
+    /// Its class's source file.
+    pub file: Option<&'a str>,
+    /// Its lowest and highest line, if it has any.
+    pub lines: Option<[u32; 2]>,
 }
 
 /// How many bytes each object from a site takes.

@@ -18,6 +18,7 @@ pub struct Symbols {
     build_id: [u8; 16],
     methods: Section,
     sites: Section,
+    dex_methods: Option<Section>,
     strings: Section,
     mapping: Section,
 }
@@ -67,6 +68,9 @@ impl Symbols {
         Ok(Self {
             methods: section(METHODS, METHOD_WORDS * 4)?,
             sites: section(SITES, SITE_WORDS * 4)?,
+            dex_methods: (sections.iter().any(|(tag, _)| *tag == DEX_METHODS))
+                .then(|| section(DEX_METHODS, DEX_METHOD_WORDS * 4))
+                .transpose()?,
             strings: section(STRINGS, 1)?,
             mapping: section(MAPPING, 1)?,
             path: path.to_owned(),
@@ -110,6 +114,23 @@ impl Symbols {
             frame: self.frame(frame)?,
             type_name: self.string(type_name)?,
             size: *[Size::Exact(bytes), Size::AtLeast(bytes), Size::Array].get(kind as usize)?,
+        })
+    }
+
+    /// How many [`DexMethod`]s there are. Only a field build has any.
+    pub fn dex_method_count(&self) -> usize {
+        self.dex_methods.as_ref().map_or(0, |table| table.bytes.len() / table.record_bytes)
+    }
+
+    /// The one at this position, unless there is none or its record is damaged.
+    pub fn dex_method(&self, at: u32) -> Option<DexMethod<'_>> {
+        let [class, name, types, file, low, high] = self.record(self.dex_methods.as_ref()?, at)?;
+        Some(DexMethod {
+            class: self.string(class)?,
+            name: self.string(name)?,
+            types: self.string(types)?,
+            file: Some(self.string(file)?).filter(|file| !file.is_empty()),
+            lines: (low <= high).then_some([low, high]),
         })
     }
 

@@ -15,6 +15,7 @@ use crate::Mapping;
 pub struct Chunk {
     methods: Vec<[u32; METHOD_WORDS]>,
     sites: Vec<[u32; SITE_WORDS]>,
+    dex_methods: Vec<[u32; DEX_METHOD_WORDS]>,
     strings: Vec<u8>,
     offsets: HashTable<u32>,
 }
@@ -36,6 +37,14 @@ impl Chunk {
             Size::Array => (2, 0),
         };
         self.sites.push([class, name, parameters, file, line, site.container.0, type_name, kind, bytes]);
+    }
+
+    /// Adds a method by which a field build's stacks are named.
+    pub fn push_dex_method(&mut self, method: DexMethod) {
+        let strings = [method.class, method.name, method.types, method.file.unwrap_or_default()];
+        let [class, name, types, file] = strings.map(|string| self.intern(string));
+        let [low, high] = method.lines.unwrap_or([1, 0]);
+        self.dex_methods.push([class, name, types, file, low, high]);
     }
 
     fn frame(&mut self, Frame { method, file, line }: Frame) -> [u32; 5] {
@@ -80,6 +89,9 @@ pub fn write_symbols<'a>(
     out.write_all(&build_id)?;
     write_records(&mut out, METHODS, &chunks, |chunk| &chunk.methods, &[0, 1, 2, 3])?;
     write_records(&mut out, SITES, &chunks, |chunk| &chunk.sites, &[0, 1, 2, 3, 6])?;
+    if chunks.iter().any(|chunk| !chunk.dex_methods.is_empty()) {
+        write_records(&mut out, DEX_METHODS, &chunks, |chunk| &chunk.dex_methods, &[0, 1, 2, 3])?;
+    }
     start_section(&mut out, STRINGS, 1, string_bytes)?;
     chunks.iter().try_for_each(|chunk| out.write_all(&chunk.strings))?;
     start_section(&mut out, MAPPING, 1, mapping.text().len())?;

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
-use super::agent;
 use super::data::{Finding, Item, Link};
+use super::{agent, field};
 use crate::units::{count, counted, share, size, time};
 use crate::{Frame, NameId, Profile};
 
@@ -13,10 +13,20 @@ use crate::{Frame, NameId, Profile};
 const ITEMS: usize = 5;
 
 pub fn of_profile(profile: &Profile) -> Vec<Finding<'_>> {
-    [agent::leaks, start_up, main_thread, methods, sites, agent::live_sites, agent::locks]
-        .into_iter()
-        .filter_map(|find| find(profile))
-        .collect()
+    [
+        field::crashes,
+        field::leaks,
+        agent::leaks,
+        start_up,
+        main_thread,
+        methods,
+        sites,
+        agent::live_sites,
+        agent::locks,
+    ]
+    .into_iter()
+    .filter_map(|find| find(profile))
+    .collect()
 }
 
 /// A finding of the first few `items` that weigh anything. `sentence` is given their weight together.

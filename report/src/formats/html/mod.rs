@@ -5,6 +5,7 @@
 mod agent;
 mod compared;
 mod data;
+mod field;
 mod findings;
 mod single;
 mod timeline;

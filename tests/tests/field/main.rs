@@ -1,0 +1,3 @@
+//! Field builds: their captures, and what they do in an app.
+
+mod format;
