@@ -19,8 +19,9 @@ struct Details {
 }
 
 impl Error {
+    /// An error with no place, such as a pass's reason for leaving a method alone.
     #[cold]
-    pub(crate) fn new(message: impl fmt::Display) -> Self {
+    pub fn new(message: impl fmt::Display) -> Self {
         Self(Box::new(Details { message: message.to_string(), offset: None, owner: None, is_limit: false }))
     }
 

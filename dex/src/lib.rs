@@ -3,9 +3,11 @@
 //! | to | use |
 //! |---|---|
 //! | look at a file | [`read::DexFile`], which borrows from the bytes and parses only what is asked for |
-//! | change or make classes | [`Dex`], [`Class`] and [`Pools`] |
-//! | read or build a method's instructions | [`code::Body`] |
-//! | add calls to a method | [`edit::Editor`], which finds the registers |
+//! | change classes | [`Dex`], [`Class`] and [`Pools`], a model that still borrows what is not changed |
+//! | make classes from nothing | [`build::ClassBuilder`], with variables in place of registers |
+//! | read a method's instructions | [`code::Body`] |
+//! | add, replace or remove calls in a method | [`edit::Editor`], which finds the registers |
+//! | check code as ART would | [`verify`] |
 //! | write a file | [`Dex::write`], or [`Dex::write_split`] if the ids may not fit in one |
 //! | see raw items and the opcode table | [`mod@format`] |
 //!
@@ -13,18 +15,16 @@
 //! and the checksums are the writer's business.
 //!
 //! ```
-//! use dexlathe_dex::code::{Body, Instruction, Operand, Reg};
-//! use dexlathe_dex::{Access, Class, Dex, Method, Opcode, Version};
+//! use dexlathe_dex::build::ClassBuilder;
+//! use dexlathe_dex::{Access, Dex, Version};
 //!
 //! let mut dex = Dex::new(Version::V035);
-//! let (ty, object) = (dex.pools.add_type("LAnswer;"), dex.pools.add_type("Ljava/lang/Object;"));
-//! let get = dex.pools.add_method("LAnswer;", "get", &[], "I");
-//! let instructions =
-//!     vec![Instruction::constant(Reg(0), 42), Instruction::new(Opcode::Return, &[Reg(0)], Operand::None)];
-//! let body = Body { registers: 1, instructions, ..Body::default() };
-//! let mut class = Class::new(ty, Access::PUBLIC, Some(object));
-//! class.methods.push(Method::new(get, Access::PUBLIC | Access::STATIC, Some(body.into())));
-//! dex.classes.push(class);
+//! let mut class = ClassBuilder::new(&mut dex.pools, "LAnswer;");
+//! class.method(Access::PUBLIC | Access::STATIC, "get()I", |code| {
+//!     let answer = code.int(42);
+//!     code.return_value(answer);
+//! })?;
+//! dex.classes.push(class.finish());
 //!
 //! let bytes = dex.write()?;
 //! let dex = Dex::read(&bytes)?;
@@ -32,6 +32,7 @@
 //! # Ok::<(), dexlathe_dex::Error>(())
 //! ```
 
+pub mod build;
 pub mod code;
 pub mod edit;
 mod error;

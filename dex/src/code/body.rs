@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{DebugInfo, Instruction, Operand};
-use crate::{Flow, TypeId};
+use crate::{Flow, MethodId, TypeId};
 
 /// A position in a [`Body`]: the index of an instruction, or their count for the end.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -146,6 +146,11 @@ impl Body {
     #[inline]
     pub fn labelled(&self) -> impl ExactSizeIterator<Item = (Label, &Instruction)> {
         self.instructions.iter().enumerate().map(|(index, instruction)| (Label(index as u32), instruction))
+    }
+
+    /// Each ordinary call, with the method that it names.
+    pub fn calls(&self) -> impl Iterator<Item = (Label, MethodId)> {
+        self.labelled().filter_map(|(at, instruction)| Some((at, instruction.callee()?)))
     }
 
     /// The payload that stands at `label`.

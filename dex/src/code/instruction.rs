@@ -152,6 +152,36 @@ impl Instruction {
         Self::new(opcode, &[to], Operand::None)
     }
 
+    /// The `return` of a value of this kind in this register, or else `return-void`.
+    pub fn give_back(result: Option<(Kind, Reg)>) -> Self {
+        let Some((kind, from)) = result else { return Self::new(Opcode::ReturnVoid, &[], Operand::None) };
+        let opcode = match kind {
+            Kind::Reference => Opcode::ReturnObject,
+            _ if kind.width() == 2 => Opcode::ReturnWide,
+            _ => Opcode::Return,
+        };
+        Self::new(opcode, &[from], Operand::None)
+    }
+
+    /// Whether it is a `move-result` of any kind.
+    #[inline]
+    pub fn takes_result(&self) -> bool {
+        matches!(self.opcode, Opcode::MoveResult | Opcode::MoveResultWide | Opcode::MoveResultObject)
+    }
+
+    /// Whether it gives `register` a new value or type.
+    #[inline]
+    pub fn writes(&self, register: Reg) -> bool {
+        let first = self.opcode.registers().first().filter(|first| first.writes);
+        first.is_some_and(|first| register.0.wrapping_sub(self.register(0).0) < first.kind.width())
+    }
+
+    /// The method that it calls, unless it is no call, or a polymorphic or custom one.
+    #[inline]
+    pub fn callee(&self) -> Option<MethodId> {
+        if let Operand::Reference(Reference::Method(callee)) = self.operand { Some(callee) } else { None }
+    }
+
     /// The register at `position`.
     #[inline]
     pub fn register(&self, position: usize) -> Reg {

@@ -1,4 +1,4 @@
-//! Where the fresh registers go, and the instructions that a call then takes.
+//! Where the fresh registers go.
 //!
 //! Neither layout needs liveness or types, so neither can misjudge them:
 //!
@@ -8,23 +8,26 @@
 //! ```
 //!
 //! *Below* costs no instruction, and is used whenever each renumbered register still fits its instruction.
-//! Pairs and ranges stay together, and the arguments stay on top.
+//! Pairs and ranges stay together, and the arguments stay on top. It does not do if a call needs an argument
+//! whose register is written meanwhile.
 //!
 //! *Above* leaves every original instruction as it is, and copies the arguments to their old registers on
 //! entry. The register that `this` arrives in is never written, which old verifiers and debuggers need.
 //! Past register 255 only `move/16` and range calls can reach the fresh ones. Constants are then loaded once,
 //! on entry, through `v0`, which holds nothing yet.
 
-use smallvec::SmallVec;
-
-use super::{Argument, Call, Editor};
-use crate::code::{DebugEvent, DebugInfo, Instruction, Label, Operand, Reg, Registers};
-use crate::{Access, Error, Kind, Opcode, Result, TypeId};
+use super::call::{Constant, Keep};
+use super::emit::Site;
+use super::{Argument, Call, Editor, Local};
+use crate::code::{DebugEvent, DebugInfo, Instruction, Label, Reg};
+use crate::{Access, Error, Flow, Kind, Result, TypeId};
 
 /// The first register that `const`, `move-result` and `throw` cannot name.
-const BYTE_LIMIT: u16 = 256;
+pub(super) const BYTE_LIMIT: u16 = 256;
 /// The first register that a call cannot list.
-const NIBBLE_LIMIT: u16 = 16;
+pub(super) const NIBBLE_LIMIT: u16 = 16;
+/// In the layout *above*, how many of the lowest registers added code may use on its way to a return.
+const SPARE_AT_RETURN: u16 = 3;
 
 pub(super) struct Frame {
     /// The new frame's size.
@@ -32,9 +35,9 @@ pub(super) struct Frame {
     /// What is added to each original register.
     pub shift: u16,
     first_local: u16,
-    scratch: std::ops::Range<u16>,
+    pub scratch: std::ops::Range<u16>,
     /// The values of the registers after the scratch ones, in ascending order.
-    constants: Vec<i32>,
+    pub constants: Vec<Constant>,
     /// In the layout *above*: each argument's kind and type (none for `this`), old register and new one.
     arguments: Vec<(Kind, Option<TypeId>, Reg, Reg)>,
 }
@@ -48,13 +51,14 @@ impl Frame {
     /// exception.
     fn scratch_width(editor: &Editor<'_>, need: impl Fn(&Call) -> usize) -> usize {
         let exception = usize::from(!editor.handler_can_reuse_a_local());
-        let in_handler =
-            editor.on_throw.iter().flat_map(|(_, calls)| calls).map(|call| need(call) + exception);
+        let in_handler = editor.on_throw.calls.iter().map(|call| need(call) + exception);
         editor.calls().map(&need).chain(in_handler).max().unwrap_or(0)
     }
 
     fn below(editor: &Editor<'_>) -> Option<Self> {
-        let scratch_width = Self::scratch_width(editor, |call| call.constants().count());
+        let need =
+            |call: &Call| call.constants().count().max(if call.keep == Keep::AsResult { 2 } else { 0 });
+        let scratch_width = Self::scratch_width(editor, need);
         let shift = editor.local_width.checked_add(scratch_width.try_into().ok()?)?;
         let frame = Self {
             registers: editor.body.registers.checked_add(shift)?,
@@ -64,15 +68,29 @@ impl Frame {
             constants: Vec::new(),
             arguments: Vec::new(),
         };
-        let fits = shift <= NIBBLE_LIMIT
-            && editor.calls().all(|call| frame.listed(call, false).is_some())
+        if shift > NIBBLE_LIMIT || !editor.keeps_its_arguments() {
+            return None;
+        }
+        let is_listed = |call: &Call| {
+            let site = if call.arguments.contains(&Argument::Exception) {
+                Site::Handler(frame.exception(editor))
+            } else if call.arguments.iter().any(|argument| matches!(argument, Argument::Result(_))) {
+                Site::Return(frame.shifted(editor.returned_registers().max().unwrap_or_default()))
+            } else {
+                Site::Body
+            };
+            frame.listed(call, site).is_some()
+        };
+        let fits = editor.calls().all(is_listed)
             && editor.body.instructions.iter().all(|instruction| instruction.registers_fit(shift));
         fits.then_some(frame)
     }
 
     fn above(editor: &Editor<'_>) -> Result<Self> {
         let Editor { body, pools, .. } = editor;
-        let scratch_start = usize::from(body.registers) + usize::from(editor.local_width);
+        let needs_spares = editor.changes_result() || !editor.shortcuts.is_empty();
+        let first_local = body.registers.max(if needs_spares { SPARE_AT_RETURN } else { 0 });
+        let scratch_start = usize::from(first_local) + usize::from(editor.local_width);
         let scratch_end = scratch_start + Self::scratch_width(editor, Call::width);
         let mut constants = Vec::new();
         if scratch_end > BYTE_LIMIT.into() {
@@ -109,7 +127,7 @@ impl Frame {
         Ok(Self {
             registers,
             shift: 0,
-            first_local: body.registers,
+            first_local,
             scratch: scratch_start as u16..scratch_end as u16,
             constants,
             arguments: arguments.collect(),
@@ -122,86 +140,39 @@ impl Frame {
         Reg(if fresh < BYTE_LIMIT { fresh } else { 0 })
     }
 
-    /// The register that holds an argument already.
-    fn home(&self, argument: Argument, on_entry: bool) -> Option<Reg> {
-        match argument {
-            Argument::Int(value) => {
-                self.constants.binary_search(&value).ok().map(|at| Reg(self.scratch.end + at as u16))
-            }
-            Argument::Local(local) => Some(Reg(self.first_local + local.offset)),
-            Argument::Register(old, _) => {
-                let arrived = self.arguments.iter().find(|argument| on_entry && argument.2 == old);
-                Some(arrived.map_or(Reg(old.0.saturating_add(self.shift)), |argument| argument.3))
-            }
-        }
+    pub fn local(&self, local: Local) -> Reg {
+        Reg(self.first_local + local.offset)
     }
 
-    /// The registers of a call, with its constants in the scratch ones, if one list can name them all.
-    fn listed(&self, call: &Call, on_entry: bool) -> Option<SmallVec<Reg, 5>> {
-        let mut scratch = self.scratch.clone().map(Reg);
-        let mut list = SmallVec::new();
-        for &argument in &call.arguments {
-            let first = self.home(argument, on_entry).or_else(|| scratch.next())?;
-            list.extend((0..argument.kind().width()).map(|half| Reg(first.0.saturating_add(half))));
-        }
-        (list.len() <= 5 && list.iter().all(|register| register.0 < NIBBLE_LIMIT)).then_some(list)
+    /// Where an original register is now.
+    pub fn shifted(&self, old: Reg) -> Reg {
+        Reg(old.0.saturating_add(self.shift))
     }
 
-    /// Appends the instructions of a call.
-    pub fn call(&self, call: &Call, on_entry: bool, out: &mut Vec<Instruction>) -> Result<()> {
-        let width =
-            u8::try_from(call.width()).map_err(|_| Error::new("a call has over 255 argument registers"))?;
-        let invoke =
-            |opcode, registers| Instruction { opcode, registers, operand: Operand::from(call.method) };
-        if let Some(list) = self.listed(call, on_entry) {
-            out.extend(
-                call.constants()
-                    .zip(self.scratch.clone())
-                    .map(|(value, to)| Instruction::constant(Reg(to), value)),
-            );
-            out.push(invoke(Opcode::InvokeStatic, Registers::list(&list)));
-        } else if let [only] = call.arguments[..]
-            && let Some(home) = self.home(only, on_entry)
-        {
-            out.push(invoke(Opcode::InvokeStaticRange, Registers::range(home, width)));
-        } else {
-            let mut to = Reg(self.scratch.start);
-            for &argument in &call.arguments {
-                out.extend(match (self.home(argument, on_entry), argument) {
-                    (Some(home), _) => Some(Instruction::copy(argument.kind(), to, home)),
-                    (None, Argument::Int(value)) => Some(Instruction::constant(to, value)),
-                    (None, _) => None,
-                });
-                to.0 += argument.kind().width();
-            }
-            out.push(invoke(Opcode::InvokeStaticRange, Registers::range(Reg(self.scratch.start), width)));
-        }
-
-        let Some(local) = call.result else { return Ok(()) };
-        let to = Reg(self.first_local + local.offset);
-        if to.0 < BYTE_LIMIT {
-            out.push(Instruction::take_result(local.kind, to));
-        } else if on_entry {
-            out.extend([
-                Instruction::take_result(local.kind, Reg(0)),
-                Instruction::copy(local.kind, to, Reg(0)),
-            ]);
-        } else {
-            return Err(Error::new(
-                "in a frame of over 255 registers, only a call on entry can keep its result",
-            ));
-        }
-        Ok(())
+    /// The register in which an argument arrives.
+    pub fn arrival(&self, old: Reg) -> Reg {
+        self.arguments
+            .iter()
+            .find(|argument| argument.2 == old)
+            .map_or(self.shifted(old), |argument| argument.3)
     }
 
-    /// Appends all that comes before the first original instruction.
-    pub fn prologue(&self, calls: &[Call], out: &mut Vec<Instruction>) -> Result<()> {
+    /// Two registers that any instruction can name, and that are free just before `result` is returned.
+    pub fn spare_at_return(&self, result: Reg) -> [Reg; 2] {
+        let mut spare = if self.shift > 0 { self.scratch.clone() } else { 0..SPARE_AT_RETURN }.map(Reg);
+        [(); 2].map(|()| spare.find(|&register| register != result).expect("both layouts leave room"))
+    }
+
+    /// Appends the first instructions of the method.
+    pub fn load_constants(&self, out: &mut Vec<Instruction>) {
         for (&value, to) in self.constants.iter().zip(self.scratch.end..) {
-            out.extend([Instruction::constant(Reg(0), value), Instruction::copy(Kind::Int, Reg(to), Reg(0))]);
+            out.extend([value.load(Reg(0)), Instruction::copy(value.kind(), Reg(to), Reg(0))]);
         }
-        calls.iter().try_for_each(|call| self.call(call, true, out))?;
+    }
+
+    /// Appends the last instructions before the original ones.
+    pub fn copy_arguments(&self, out: &mut Vec<Instruction>) {
         out.extend(self.arguments.iter().map(|&(kind, _, old, new)| Instruction::copy(kind, old, new)));
-        Ok(())
     }
 
     /// Tells debuggers where the variables live now. The original code starts at `start`.
@@ -222,15 +193,35 @@ impl Frame {
 impl Editor<'_> {
     fn handler_can_reuse_a_local(&self) -> bool {
         let uses_local = |call: &Call| {
-            call.result.is_some()
+            call.keep != Keep::Nothing
                 || call.arguments.iter().any(|argument| matches!(argument, Argument::Local(_)))
         };
-        self.local_width > 0 && !self.on_throw.iter().flat_map(|(_, calls)| calls).any(uses_local)
+        self.local_width > 0 && !self.on_throw.calls.iter().any(uses_local)
     }
 
-    fn calls(&self) -> impl Iterator<Item = &Call> {
-        let on_throw = self.on_throw.iter().flat_map(|(_, calls)| calls);
-        let before = self.before.iter().map(|(_, call)| call);
-        self.on_entry.iter().chain(before).chain(&self.on_return).chain(&self.on_catch).chain(on_throw)
+    fn changes_result(&self) -> bool {
+        self.on_return.calls.iter().any(|call| call.keep == Keep::AsResult)
+    }
+
+    fn returned_registers(&self) -> impl Iterator<Item = Reg> {
+        let returns =
+            self.body.instructions.iter().filter(|instruction| instruction.opcode.flow() == Flow::Return);
+        returns.flat_map(|instruction| instruction.registers.iter())
+    }
+
+    /// Whether each argument that a later call takes stays in its register, and no changed result lands on one.
+    fn keeps_its_arguments(&self) -> bool {
+        let is_written =
+            |register| self.body.instructions.iter().any(|instruction| instruction.writes(register));
+        let is_lost = |argument: &Argument| {
+            matches!(*argument, Argument::Parameter(first, kind)
+                if (0..kind.width()).any(|half| is_written(Reg(first.0.saturating_add(half)))))
+        };
+        let reaches_arguments = |first: Reg| {
+            let width = self.result().map_or(0, |result| result.kind().width());
+            first.0.saturating_add(width) > self.first_argument().0
+        };
+        let is_overwritten = self.changes_result() && self.returned_registers().any(reaches_arguments);
+        !is_overwritten && !self.later_calls().any(|call| call.arguments.iter().any(is_lost))
     }
 }

@@ -1,11 +1,15 @@
 //! The one pass that builds an edited body.
 
+use super::call::Keep;
 use super::cover::{Cover, Coverage, catches_already};
-use super::frame::Frame;
+use super::emit::Site;
+use super::frame::{BYTE_LIMIT, Frame};
 use super::locks::LockDepths;
-use super::{Call, Editor};
-use crate::code::{Body, Instruction, Label, Line, Operand};
-use crate::{Error, Flow, Opcode, Result};
+use super::replace::replacements;
+use super::uninitialised::Trail;
+use super::{Argument, Call, Editor, Shortcut};
+use crate::code::{Body, Instruction, Label, Line, Operand, Reg};
+use crate::{Error, Flow, Kind, Opcode, Result};
 
 /// Where an original instruction went.
 #[derive(Clone, Copy)]
@@ -28,7 +32,7 @@ struct Splicer<'s> {
 
 pub(super) fn splice(editor: Editor<'_>) -> Result<Body> {
     let original = &editor.body;
-    let catch = editor.on_throw.as_ref().map(|&(catch, _)| catch);
+    let catch = editor.catch();
     let returns =
         original.instructions.iter().filter(|instruction| instruction.opcode.flow() == Flow::Return).count();
     let mut splicer = Splicer {
@@ -46,17 +50,17 @@ pub(super) fn splice(editor: Editor<'_>) -> Result<Body> {
     let (places, handler) = splicer.run()?;
     let Splicer { frame, out: mut instructions, coverage, .. } = splicer;
 
-    // Added code has no labels of its own, so each label in the new code is still an old one.
-    let Body { ins, mut payloads, handlers, mut debug, .. } = editor.body;
+    // The labels in added code are new already.
     let moved = |label: Label| places[label.index()].start;
-    for instruction in &mut instructions {
-        if let Operand::Target(label) = &mut instruction.operand {
+    for place in &places[..places.len() - 1] {
+        if let Operand::Target(label) = &mut instructions[place.own.index()].operand {
             *label = moved(*label);
         }
     }
-    payloads.iter_mut().flat_map(|payload| payload.targets_mut()).for_each(|label| *label = moved(*label));
-    let handlers: Vec<_> = handlers.iter().map(|list| list.map(moved)).collect();
+    let handlers: Vec<_> = original.handlers.iter().map(|list| list.map(moved)).collect();
     let (tries, handlers) = coverage.finish(&handlers, catch.zip(handler))?;
+    let Body { ins, mut payloads, mut debug, .. } = editor.body;
+    payloads.iter_mut().flat_map(|payload| payload.targets_mut()).for_each(|label| *label = moved(*label));
     if let Some(debug) = &mut debug {
         move_lines(&mut debug.lines, &places);
         debug.events.iter_mut().for_each(|(at, _)| *at = moved(*at));
@@ -88,7 +92,7 @@ fn move_lines(lines: &mut Vec<Line>, places: &[Place]) {
     }
 }
 
-impl Splicer<'_> {
+impl<'s> Splicer<'s> {
     fn here(&self) -> Label {
         Label(self.out.len() as u32)
     }
@@ -96,7 +100,10 @@ impl Splicer<'_> {
     /// Gives the place of each original instruction and of the end, and that of the added handler.
     fn run(&mut self) -> Result<(Vec<Place>, Option<Label>)> {
         let (editor, original) = (self.editor, &self.editor.body);
-        self.frame.prologue(&editor.on_entry, &mut self.out)?;
+        let this = self.prologue()?;
+        let initialisers: Vec<_> = this.iter().flat_map(Trail::constructor_calls).map(|(at, _)| at).collect();
+        let replacements = replacements(editor)?;
+        let mut replacements = replacements.iter().peekable();
         let mut catching = if editor.on_catch.is_empty() { Vec::new() } else { working_handlers(original) }
             .into_iter()
             .peekable();
@@ -118,23 +125,34 @@ impl Splicer<'_> {
                 self.before(instruction, call, self.cover(at, list))?;
             }
             if opcode.flow() == Flow::Return {
-                self.covered(&editor.on_return, Cover::None)?;
+                let result = instruction.registers.iter().next().map(|result| self.frame.shifted(result));
+                self.covered(&editor.on_return.calls, result.map_or(Site::Body, Site::Return), Cover::None)?;
             }
 
             let own = self.here();
             places.push(Place { start, own });
-            let mut renumbered = *instruction;
-            renumbered.registers.stated_mut().iter_mut().for_each(|register| register.0 += self.frame.shift);
-            self.out.push(renumbered);
+            if let Some((_, replacement)) = replacements.next_if(|&&(label, _)| label == at) {
+                replacement.emit(instruction, &self.frame, &mut self.out)?;
+            } else {
+                let (mut renumbered, shift) = (*instruction, self.frame.shift);
+                renumbered.registers.stated_mut().iter_mut().for_each(|register| register.0 += shift);
+                self.out.push(renumbered);
+            }
             // After a soft failure the verifier lets two more instructions throw (`IsCompatThrow`).
             if opcode.can_throw() || opcode == Opcode::MoveException {
-                self.coverage.set(own, own.next(), self.cover(at, list));
+                self.coverage.set(own, self.here(), self.cover(at, list));
             } else if opcode == Opcode::ReturnObject {
                 self.coverage.set(own, own.next(), list.map_or(Cover::None, Cover::Original));
             }
 
             if catches_here && opcode == Opcode::MoveException {
                 self.guarded(&editor.on_catch)?;
+            }
+            if let Some(this) = &this
+                && initialisers.contains(&at)
+            {
+                self.covered(&editor.on_initialised, Site::Body, self.cover(at, None))?;
+                self.shortcuts(Some((this, at)))?;
             }
             if Some(at.index()) == last && self.coverage.uses_added_handler() {
                 handler = Some(self.here());
@@ -146,6 +164,59 @@ impl Splicer<'_> {
             return Err(Error::new("a call was queued before an instruction that does not exist"));
         }
         Ok((places, handler))
+    }
+
+    /// Appends all that comes before the first original instruction. Gives the trail of a constructor's `this`,
+    /// if something waits for its end.
+    fn prologue(&mut self) -> Result<Option<Trail<'s>>> {
+        let editor = self.editor;
+        self.frame.load_constants(&mut self.out);
+        editor
+            .on_entry
+            .iter()
+            .try_for_each(|call| self.frame.call(editor, call, Site::Entry, &mut self.out))?;
+        let waits =
+            !(editor.on_initialised.is_empty() && editor.shortcuts.is_empty()) && editor.is_constructor();
+        if !waits {
+            self.shortcuts(None)?;
+        }
+        self.frame.copy_arguments(&mut self.out);
+        Ok(waits.then(|| Trail::follow(&editor.body, editor.pools, Label(0), editor.first_argument())))
+    }
+
+    /// Appends the early returns: in the prologue, or after the call that initialises a constructor's `this`.
+    fn shortcuts(&mut self, after: Option<(&Trail<'_>, Label)>) -> Result<()> {
+        let editor = self.editor;
+        for Shortcut { condition, value, local } in &editor.shortcuts {
+            let is_unused = |&register: &Reg| {
+                after.is_none_or(|(this, _)| register < editor.first_argument() && !this.writes(register))
+            };
+            let register = Some(self.frame.local(*local))
+                .filter(|local| local.0 < BYTE_LIMIT)
+                .or_else(|| (0..BYTE_LIMIT).map(Reg).find(is_unused))
+                .ok_or_else(|| Error::new("no register below 256 is free for an early return"))?;
+            let (site, at) = after.map_or((Site::Entry, Label(0)), |(_, at)| (Site::Body, at));
+
+            let start = self.here();
+            self.frame.invoke(condition, site, &mut self.out)?;
+            self.out.push(Instruction::take_result(Kind::Int, register));
+            let branch = self.out.len();
+            self.out.push(Instruction::new(Opcode::IfEqz, &[register], Operand::None));
+            self.frame.invoke(value, site, &mut self.out)?;
+            let kind = editor.result().map(Argument::kind);
+            self.out.extend(kind.map(|kind| Instruction::take_result(kind, register)));
+            self.out.extend(
+                editor.cast_after(value).map(|ty| Instruction::new(Opcode::CheckCast, &[register], ty)),
+            );
+            self.coverage.set(start, self.here(), self.cover(at, None));
+
+            let site = kind.map_or(Site::Body, |_| Site::Return(register));
+            self.covered(&editor.on_return.calls, site, Cover::None)?;
+            self.out.push(Instruction::give_back(kind.map(|kind| (kind, register))));
+            self.coverage.set(Label(self.here().0 - 1), self.here(), Cover::None);
+            self.out[branch].operand = Operand::Target(self.here());
+        }
+        Ok(())
     }
 
     /// The cover of the original instruction at `label`, which had this `list` of handlers.
@@ -166,15 +237,15 @@ impl Splicer<'_> {
                 Err(Error::new(format_args!("nothing can go before {}", instruction.opcode.mnemonic())))
             }
             _ if instruction.is_payload() => Err(Error::new("nothing can go before a payload")),
-            opcode if opcode.can_throw() && opcode != MonitorExit => self.covered(calls, cover),
+            opcode if opcode.can_throw() && opcode != MonitorExit => self.covered(calls, Site::Body, cover),
             _ => self.guarded(calls),
         }
     }
 
-    fn covered(&mut self, calls: &[Call], cover: Cover) -> Result<()> {
+    fn covered(&mut self, calls: &[Call], site: Site, cover: Cover) -> Result<()> {
         for call in calls {
             let start = self.here();
-            self.frame.call(call, false, &mut self.out)?;
+            self.frame.call(self.editor, call, site, &mut self.out)?;
             self.coverage.set(start, self.here(), cover);
         }
         Ok(())
@@ -182,11 +253,11 @@ impl Splicer<'_> {
 
     fn guarded(&mut self, calls: &[Call]) -> Result<()> {
         for call in calls {
-            if call.result.is_some() {
+            if call.keep != Keep::Nothing {
                 return Err(Error::new("a call whose exceptions are discarded cannot keep its result"));
             }
             let start = self.here();
-            self.frame.call(call, false, &mut self.out)?;
+            self.frame.invoke(call, Site::Body, &mut self.out)?;
             self.coverage.set(start, self.here(), Cover::Guard(self.here()));
             self.out.push(Instruction::NOP);
         }
@@ -194,10 +265,9 @@ impl Splicer<'_> {
     }
 
     fn handler(&mut self) -> Result<()> {
-        let Some((_, calls)) = &self.editor.on_throw else { return Ok(()) };
         let exception = [self.frame.exception(self.editor)];
         self.out.push(Instruction::new(Opcode::MoveException, &exception, Operand::None));
-        self.covered(calls, Cover::None)?;
+        self.covered(&self.editor.on_throw.calls, Site::Handler(exception[0]), Cover::None)?;
         self.out.push(Instruction::new(Opcode::Throw, &exception, Operand::None));
         Ok(())
     }

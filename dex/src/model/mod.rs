@@ -2,6 +2,7 @@
 
 mod class;
 mod import;
+mod parse;
 mod pools;
 mod table;
 mod value;

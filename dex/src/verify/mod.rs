@@ -32,6 +32,6 @@ mod structure;
 mod types;
 
 pub use finding::{Finding, Severity};
-pub use hierarchy::{Hierarchy, Scope};
+pub use hierarchy::{Fit, Hierarchy, Scope};
 pub use method::Verifier;
 pub use structure::check_structure;

@@ -4,6 +4,7 @@ mod build;
 mod linkage;
 mod members;
 mod platform;
+mod queries;
 mod relations;
 
 use std::fmt;
@@ -14,7 +15,7 @@ use std::sync::OnceLock;
 use foldhash::quality::FixedState;
 use hashbrown::HashTable;
 pub(super) use members::{Member, Resolution, Role};
-pub(super) use relations::Fit;
+pub use relations::Fit;
 
 use super::types::{ClassId, Type};
 use crate::{Access, Id, Mutf8, Pools, TypeId};

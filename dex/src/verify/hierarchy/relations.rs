@@ -6,10 +6,12 @@ use crate::verify::types::{ClassId, Type};
 
 /// Whether an object may be used as some type.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(in crate::verify) enum Fit {
+pub enum Fit {
+    /// It may.
     Yes,
     /// It depends on classes that are absent.
     Maybe,
+    /// It may not.
     No,
 }
 
