@@ -14,6 +14,12 @@ pub enum Error {
     /// Another file could not be written.
     #[error(transparent)]
     File(#[from] dexlathe_files::Error),
+    /// A pass has named or built something wrongly.
+    #[error(transparent)]
+    Dex(#[from] dexlathe_dex::Error),
+    /// A pass has ended the job.
+    #[error(transparent)]
+    Pass(Box<dyn std::error::Error + Send + Sync>),
     /// The file is readable, but not fit for the job.
     #[error("{}: {cause}", path.display())]
     Unfit {
@@ -25,6 +31,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// A pass's own error, or its message.
+    pub fn pass(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self::Pass(cause.into())
+    }
+
     pub(crate) fn unfit(path: impl Into<PathBuf>, cause: impl std::fmt::Display) -> Self {
         Self::Unfit { path: path.into(), cause: cause.to_string() }
     }

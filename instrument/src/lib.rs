@@ -19,12 +19,19 @@
 //! |---|---|
 //! | `pipeline` | from app to app: the order of the steps below, on all cores |
 //! | `survey` | reads the whole app: which methods are too small to time, and how large each object is |
-//! | `rewrite` | names each method and site for the symbol file, and decides what becomes of it |
-//! | `probes` | the timing and allocation passes |
+//! | [`pass`] | the interface of a pass, yours or ours |
+//! | `rewrite` | runs the passes over each method, and verifies the result |
+//! | `probes` | the timing and allocation pass |
+//! | `catalogue` | names each method and site for the symbol file |
+//! | `additions` | checks and packs the classes that passes add |
 //! | `runtime` | adds the shim and the recorder |
+//! | [`patch`] | replaces or adds classes from smali |
 
+mod additions;
+mod catalogue;
 mod error;
 mod options;
+pub mod pass;
 pub mod patch;
 mod pipeline;
 mod probes;
@@ -33,6 +40,10 @@ mod runtime;
 mod summary;
 mod survey;
 
+pub use dexlathe_apk as apk;
+pub use dexlathe_dex as dex;
+pub use dexlathe_smali_lite as smali;
+pub use dexlathe_symbols as symbols;
 pub use error::Error;
 pub use options::Options;
 pub use pipeline::{Job, Progress, symbols_path};

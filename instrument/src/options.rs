@@ -52,6 +52,16 @@ impl Default for Options {
 }
 
 impl Options {
+    /// No probes, recorder or symbol file: the app gets only what the job's own passes add.
+    pub fn without_probes() -> Self {
+        Self { timing: false, allocations: false, ..Self::default() }
+    }
+
+    /// Whether the app gets the recorder, and so has a symbol file.
+    pub fn records(&self) -> bool {
+        self.timing || self.allocations || self.agent.is_some()
+    }
+
     /// The choice of probes as it would be typed, for a capture's conditions.
     pub(crate) fn filters(&self) -> String {
         let flags = [(self.all, "--all"), (!self.timing, "--no-timing"), (!self.allocations, "--no-allocs")];

@@ -11,9 +11,10 @@ use dexlathe_symbols::{Filter, Mapping, write_symbols};
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
-use crate::rewrite::{NextIds, Outcome, Rewriter};
-use crate::survey::Survey;
-use crate::{Error, Options, Summary, runtime};
+use crate::pass::{Additions, Pass, Passes, Program};
+use crate::probes::ProbePass;
+use crate::rewrite::{Outcome, Rewriter, count_methods};
+use crate::{Error, Options, Summary, additions, runtime};
 
 /// Hears how far a run has come, from any of its threads.
 pub trait Progress: Sync {
@@ -36,6 +37,16 @@ pub struct Job<'j> {
     pub test: Option<(&'j Path, &'j Path)>,
     /// Who hears of the progress.
     pub progress: &'j dyn Progress,
+    /// What changes besides what the options ask for.
+    pub passes: Passes<'j>,
+}
+
+/// The app's code after the passes.
+struct Rewritten {
+    outcomes: Vec<Outcome>,
+    packed: Vec<PackedCode>,
+    /// How many allocation sites have an id.
+    sites: u32,
 }
 
 /// Where the symbol file of an instrumented app lies.
@@ -46,16 +57,23 @@ pub fn symbols_path(app: &Path) -> PathBuf {
 impl<'j> Job<'j> {
     /// A job with no test APK.
     pub fn new(input: &'j Path, output: &'j Path) -> Self {
-        Self { input, output, test: None, progress: &() }
+        Self { input, output, test: None, progress: &(), passes: Passes::default() }
+    }
+
+    /// Adds a pass, inside those added before.
+    #[must_use]
+    pub fn with(mut self, pass: impl Pass + 'j) -> Self {
+        self.passes.push(pass);
+        self
     }
 
     /// Writes the app and its symbol file. On an error it writes neither.
-    pub fn run(&self, options: &Options) -> Result<Summary, Error> {
+    pub fn run(self, options: &Options) -> Result<Summary, Error> {
         // On a worker, each parallel step starts at once, with no thread to wake and wait for.
         rayon::scope(|_| self.run_on_worker(options))
     }
 
-    fn run_on_worker(&self, options: &Options) -> Result<Summary, Error> {
+    fn run_on_worker(mut self, options: &Options) -> Result<Summary, Error> {
         let filter = Filter::new(&options.include, &options.exclude)?;
         let app = match self.test {
             None => App::open(self.input)?,
@@ -63,35 +81,41 @@ impl<'j> Job<'j> {
         };
         let outputs: Vec<&Path> =
             [self.output].into_iter().chain(self.test.map(|(_, output)| output)).collect();
-        let mut summary = Summary { symbols: symbols_path(self.output), ..Summary::default() };
-        self.check_outputs(&app, options, outputs.iter().copied().chain([&*summary.symbols]))?;
-        let mut symbol_file = Output::create(&summary.symbols)?;
+        let symbols = options.records().then(|| symbols_path(self.output));
+        self.check_outputs(&app, options, outputs.iter().copied().chain(symbols.as_deref()))?;
+        let mut symbol_file = symbols.as_deref().map(Output::create).transpose()?;
+        let mut summary = Summary { symbols: symbols.unwrap_or_default(), ..Summary::default() };
 
         let (code, mapping) = rayon::join(|| app.code(), || open_mapping(&app, options));
         let (code, mapping) = (code?, mapping?);
         let files = code.models()?;
         self.check_code(&files, &mapping)?;
-        let rewriter = Rewriter { options, mapping: &mapping, filter: &filter, progress: self.progress };
-        let (outcomes, mut packed, ids) = rewrite_all(files, &rewriter)?;
+        let Rewritten { outcomes, mut packed, sites } =
+            self.rewrite_all(&app, files, options, (&mapping, &filter), &mut summary.notes)?;
         summarise(&outcomes, &mut summary);
         self.check_patterns(&filter, options, &mut summary)?;
 
-        let settings = settings(&app, options, &outcomes, ids);
         let mut edit = app.edit();
-        packed.extend(runtime::add(&app, &mut edit, &settings, &mut summary.notes)?);
+        additions::raise_min_sdk(&mut edit, &mut summary.notes);
+        let settings = options.records().then(|| settings(&app, options, &outcomes, &summary, sites));
+        if let Some(settings) = &settings {
+            packed.extend(runtime::add(&app, &mut edit, settings, &mut summary.notes)?);
+            summary.build_id = hex(&settings.build_id);
+        }
         if options.agent.is_some() {
             edit.set_debuggable();
             summary.notes.push(
                 "the agent makes the app debuggable and its allocations slower, which changes timings".into(),
             );
         }
-        runtime::declare(&app, &mut edit, options.profileable, &mut summary.notes);
+        runtime::declare(&app, &mut edit, options, &mut summary.notes);
         edit.set_code(packed);
-        let chunks = outcomes.iter().map(|outcome| &outcome.symbols);
+        let chunks = outcomes.iter().map(|outcome| &outcome.catalogue.symbols);
         let (staged, written) = rayon::join(
             || edit.write_each(&outputs, &options.signing),
             || {
-                write_symbols(&mut symbol_file, settings.build_id, chunks, &mapping)?;
+                let Some((symbol_file, settings)) = symbol_file.as_mut().zip(settings) else { return Ok(()) };
+                write_symbols(&mut *symbol_file, settings.build_id, chunks, &mapping)?;
                 // Committing waits for the disk, so let that start now.
                 symbol_file.as_file().sync_data()
             },
@@ -99,13 +123,49 @@ impl<'j> Job<'j> {
         let staged = staged?;
         written.map_err(dexlathe_files::Error::at(&summary.symbols))?;
 
-        summary.build_id = hex(&settings.build_id);
         summary.signer =
             staged.key().map(|key| format!("{} from {}", key.certificate().subject, key.origin()));
         summary.notes.extend(app.warnings().into_iter().chain(app.coverage_notes()));
         staged.commit()?;
-        symbol_file.commit()?;
+        symbol_file.map(Output::commit).transpose()?;
         Ok(summary)
+    }
+
+    /// Runs the passes, packs each file, and frees its model as soon as it can.
+    fn rewrite_all(
+        &mut self,
+        app: &App,
+        files: Vec<AppDex<'_>>,
+        options: &Options,
+        (mapping, filter): (&Mapping, &Filter),
+        notes: &mut Vec<String>,
+    ) -> Result<Rewritten, Error> {
+        let models: Vec<&Dex<'_>> = files.iter().map(|file| &file.dex).collect();
+        let (probes, hierarchy) = rayon::join(
+            || options.records().then(|| ProbePass::new(&models, options)),
+            || Hierarchy::new(models.iter().copied()),
+        );
+        let mut program =
+            Program { files: &models, hierarchy: &hierarchy, mapping, additions: Additions::default() };
+        self.passes.0.iter_mut().try_for_each(|pass| pass.start(&mut program))?;
+        notes.append(&mut program.additions.notes);
+        let added = additions::pack(app, &hierarchy, &std::mem::take(&mut program.additions.files))?;
+
+        let counts: Vec<u32> = models.iter().map(|dex| count_methods(&dex.classes)).collect();
+        self.progress.start(counts.iter().sum::<u32>() as usize);
+        let (passes, probes, progress) = (&self.passes, probes.as_ref(), self.progress);
+        let rewriter = Rewriter { options, mapping, filter, hierarchy: &hierarchy, passes, probes, progress };
+        let done = files.into_par_iter().enumerate().with_max_len(1).map(|(position, mut file)| {
+            let outcomes = rewriter.rewrite(&mut file.dex, position, counts[..position].iter().sum())?;
+            Ok((outcomes, file.pack()?))
+        });
+        // Collected in two steps, so that the first faulty file is the one reported.
+        let (outcomes, mut packed): (Vec<_>, Vec<_>) =
+            done.collect::<Vec<_>>().into_iter().collect::<Result<_, Error>>()?;
+        packed.extend(added);
+        let (outcomes, sites) =
+            (outcomes.into_iter().flatten().collect(), probes.map_or(0, |probes| probes.sites));
+        Ok(Rewritten { outcomes, packed, sites })
     }
 
     fn check_outputs<'o>(
@@ -187,35 +247,13 @@ fn open_mapping(app: &App, options: &Options) -> Result<Mapping, Error> {
     })
 }
 
-/// Rewrites and packs each file, and frees its model as soon as it can. Also gives the ids after the last.
-fn rewrite_all(
-    files: Vec<AppDex<'_>>,
-    rewriter: &Rewriter<'_>,
-) -> Result<(Vec<Outcome>, Vec<PackedCode>, NextIds), Error> {
-    let models: Vec<&Dex<'_>> = files.iter().map(|file| &file.dex).collect();
-    let find_small = rewriter.options.timing && !rewriter.options.all;
-    let (surveys, hierarchy) =
-        rayon::join(|| Survey::of(&models, find_small), || Hierarchy::new(models.iter().copied()));
-    let mut ids = NextIds::default();
-    let starts: Vec<NextIds> = surveys.iter().map(|survey| ids.take(&survey.classes)).collect();
-    rewriter.progress.start(ids.method as usize);
-
-    let tasks = files.into_par_iter().zip(surveys).zip(starts).enumerate().with_max_len(1);
-    let done = tasks.map(|(position, ((mut file, survey), start))| {
-        (rewriter.rewrite(&mut file.dex, &survey, (&hierarchy, position), start), file.pack())
-    });
-    let done: Vec<_> = done.collect();
-    let (outcomes, packed): (Vec<_>, Vec<_>) = done.into_iter().unzip();
-    Ok((outcomes.into_iter().flatten().collect(), packed.into_iter().collect::<Result<_, _>>()?, ids))
-}
-
 fn summarise(outcomes: &[Outcome], summary: &mut Summary) {
     for outcome in outcomes {
         summary.methods.total += outcome.methods.total;
         summary.methods.instrumented += outcome.methods.instrumented;
         summary.methods.filtered += outcome.methods.filtered;
         summary.methods.skipped += outcome.methods.skipped;
-        summary.allocation_sites += outcome.sites;
+        summary.allocation_sites += outcome.catalogue.sites;
         summary.skipped.extend_from_slice(&outcome.skipped);
         let too_long = outcome.too_long.iter();
         summary.notes.extend(too_long.map(|method| {
@@ -224,11 +262,11 @@ fn summarise(outcomes: &[Outcome], summary: &mut Summary) {
     }
 }
 
-fn settings(app: &App, options: &Options, outcomes: &[Outcome], ids: NextIds) -> Settings {
+fn settings(app: &App, options: &Options, outcomes: &[Outcome], summary: &Summary, sites: u32) -> Settings {
     // The app's code fixes the ids, so this changes whenever a capture would mean something else.
     let app_hash = app.content_hash();
     let mut build = Sha256::new_with_prefix(app_hash);
-    outcomes.iter().for_each(|outcome| build.update(&outcome.decisions));
+    outcomes.iter().for_each(|outcome| build.update(&outcome.catalogue.decisions));
     let manifest = app.main_part().manifest();
     let conditions = [
         ("app", hex(&app_hash)),
@@ -251,8 +289,8 @@ fn settings(app: &App, options: &Options, outcomes: &[Outcome], ids: NextIds) ->
                 .clone()
         }),
         build_id: *build.finalize().first_chunk().expect("SHA-256 has 32 bytes"),
-        methods: ids.method,
-        sites: ids.site,
+        methods: summary.methods.total as u32,
+        sites,
         conditions: (conditions.into_iter().chain(agent).chain(messages))
             .map(|(key, value)| (key.to_owned(), value))
             .collect(),

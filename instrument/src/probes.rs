@@ -1,18 +1,84 @@
-//! The passes: which calls of the runtime go where in a method.
+//! The timing and allocation pass: which calls of the runtime go where in a method.
 
 use dexlathe_dex::code::Label;
 use dexlathe_dex::edit::{Argument, Call, Catch, Editor};
-use dexlathe_dex::{Kind, MethodId, Pools, TypeId};
+use dexlathe_dex::{self as dex, Dex, Kind, MethodId, Pools, TypeId};
 use dexlathe_runtime::{PROBES_CLASS, array_site};
 use dexlathe_symbols as symbols;
 
-use crate::survey::{Site, SiteKind, element_bytes, is_entry_point};
+use crate::pass::{File, Method, Pass};
+use crate::survey::{self, Plan, Site, SiteKind, Survey, element_bytes, is_entry_point};
+use crate::{Error, Options};
 
 /// What a timed method catches, to close its frame. `StackOverflowError` must pass through, because throwing
 /// it again in each frame takes quadratic time; so `Error` itself cannot be here. A frame that an error leaves
 /// open is closed by the next handler or exit below it.
 const UNWINDS: [&str; 3] =
     ["Ljava/lang/Exception;", "Ljava/lang/AssertionError;", "Ljava/lang/LinkageError;"];
+
+/// Gives methods the probes that the options ask for.
+pub(crate) struct ProbePass<'p> {
+    options: &'p Options,
+    /// One for each file.
+    pub surveys: Vec<Survey>,
+    /// By method number: its plan, and the id of its first site.
+    plans: Vec<(Plan, u32)>,
+    /// How many sites the app has. Their ids count through it in the order of its code.
+    pub sites: u32,
+}
+
+/// Which probes a method should get.
+#[derive(Clone, Copy)]
+pub(crate) struct Wanted {
+    pub timing: bool,
+    pub allocations: bool,
+}
+
+impl<'p> ProbePass<'p> {
+    pub fn new(files: &[&Dex<'_>], options: &'p Options) -> Self {
+        let (mut surveys, mut sites) = (Survey::of(files, options.timing && !options.all), 0);
+        let plans = surveys.iter_mut().flat_map(|survey| std::mem::take(&mut survey.classes)).flatten();
+        let plans = plans.map(|plan| {
+            sites += plan.sites;
+            (plan, sites - plan.sites)
+        });
+        Self { plans: plans.collect(), options, surveys, sites }
+    }
+
+    pub fn plan(&self, method: &Method<'_>) -> &Plan {
+        &self.plans[method.number().0 as usize].0
+    }
+
+    pub fn wanted(&self, method: &Method<'_>) -> Wanted {
+        let plan = self.plan(method);
+        Wanted {
+            timing: method.is_selected() && self.options.timing && !plan.is_small,
+            allocations: method.is_selected() && self.options.allocations && plan.sites > 0,
+        }
+    }
+}
+
+impl Pass for ProbePass<'_> {
+    /// With the number of types that the file had.
+    type Prepared = (Probes, usize);
+
+    fn prepare(&self, file: &mut File<'_, '_>) -> Result<Self::Prepared, Error> {
+        Ok((Probes::add_to(file.pools()), self.surveys[file.position()].types()))
+    }
+
+    fn method(&self, (probes, types): &Self::Prepared, method: &mut Method<'_>) -> dex::Result<()> {
+        let (wanted, pools, id, number) = (self.wanted(method), method.pools(), method.id(), method.number());
+        if wanted.timing {
+            probes.time(method.editor()?, pools, id, number);
+        }
+        if wanted.allocations {
+            let sites = survey::sites(method.code(), *types).zip(self.plans[number.0 as usize].1..);
+            let editor = method.editor()?;
+            sites.for_each(|(site, id)| probes.count(editor, pools, &site, symbols::SiteId(id)));
+        }
+        Ok(())
+    }
+}
 
 /// The runtime's methods, as one DEX file names them.
 pub(crate) struct Probes {
@@ -27,7 +93,7 @@ pub(crate) struct Probes {
 
 impl Probes {
     /// The writer leaves out whichever of these the file does not use.
-    pub fn add_to(pools: &mut Pools<'_>) -> Self {
+    fn add_to(pools: &mut Pools<'_>) -> Self {
         let mut probe = |name, parameters, returns| pools.add_method(PROBES_CLASS, name, parameters, returns);
         Self {
             enter: probe("enter", &["I"], "I"),
@@ -41,13 +107,7 @@ impl Probes {
     }
 
     /// Times a method, from before its first instruction until it returns or throws.
-    pub fn time<'e>(
-        &'e self,
-        editor: &mut Editor<'e>,
-        pools: &Pools<'_>,
-        method: MethodId,
-        id: symbols::MethodId,
-    ) {
+    fn time(&self, editor: &mut Editor<'_>, pools: &Pools<'_>, method: MethodId, id: symbols::MethodId) {
         let token = editor.local(Kind::Int);
         let with_token = |probe| Call::new(probe, [Argument::Local(token)]);
         let calls_itself =
@@ -57,8 +117,7 @@ impl Probes {
         let with_id = |probe| Call::new(probe, [Argument::Int(id.0.cast_signed())]);
         editor.on_entry(with_id(self.enter).storing(token));
         editor.on_return(with_token(self.exit));
-        // The handler must read no register. Compiled in the middle of a loop, it would need the token copied at
-        // the throw, and Android 10 on x86 aborts if it has to copy anything for a null array.
+        // The handler must not read the token: see `Editor::on_throw`.
         editor.on_throw(
             if is_last_chance { Catch::All } else { Catch::Classes(&self.unwinds) },
             with_id(self.thrown),
@@ -70,7 +129,7 @@ impl Probes {
 
     /// Counts what a site allocates. The probe goes before it and never sees the object, so ART can still
     /// keep that off the heap.
-    pub fn count(&self, editor: &mut Editor<'_>, pools: &Pools<'_>, site: &Site, id: symbols::SiteId) {
+    fn count(&self, editor: &mut Editor<'_>, pools: &Pools<'_>, site: &Site, id: symbols::SiteId) {
         let call = match site.kind {
             SiteKind::Object | SiteKind::FilledArray(_) => {
                 Call::new(self.allocate, [Argument::Int(id.0.cast_signed())])

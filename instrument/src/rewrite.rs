@@ -1,55 +1,38 @@
-//! What becomes of each method: its name in the symbol file, its probes, or the reason why it has none.
+//! Runs the passes over one file's methods, and keeps each new body that verifies.
 
-use dexlathe_dex::code::{Body, Label};
+use dexlathe_dex::code::{Body, Operand};
 use dexlathe_dex::edit::Editor;
-use dexlathe_dex::read::{CodeItem, DebugEntry};
 use dexlathe_dex::verify::{Hierarchy, Scope, Severity, Verifier};
-use dexlathe_dex::{Class, Code, Dex, Method, Pools};
-use dexlathe_symbols as symbols;
-use dexlathe_symbols::{Chunk, Filter, Mapping, MethodSymbol, Position, Probing, SiteSymbol};
+use dexlathe_dex::{self as dex, Class, Code, Dex, Id, PoolKind, Pools, Reference, StringId};
+use dexlathe_symbols::{self as symbols, Filter, Mapping};
 use rayon::prelude::*;
 
-use crate::probes::Probes;
-use crate::survey::{self, Plan, Survey};
-use crate::{MethodCounts, Options, Progress, Skipped};
+use crate::catalogue::Catalogue;
+use crate::pass::{AnyPass, File, Method, Passes, Visitor, first_line, with_class_names, with_method_names};
+use crate::probes::ProbePass;
+use crate::survey::stored_code;
+use crate::{Error, MethodCounts, Options, Progress, Skipped};
 
 /// Classes for each task. It is fixed, so that the symbol file does not depend on the number of threads.
 const CLASSES_PER_TASK: usize = 64;
 /// ART compiles no longer method (`kDefaultHugeMethodThreshold` in compiler_options.h).
 const MOST_COMPILED_UNITS: usize = 10_000;
 
-/// The ids of the next method and the next site. They count through the whole app, in the order of its code.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct NextIds {
-    pub method: u32,
-    pub site: u32,
-}
-
-impl NextIds {
-    /// Gives the ids at which these classes start, and moves past them.
-    pub fn take(&mut self, classes: &[Vec<Plan>]) -> Self {
-        let start = *self;
-        classes.iter().flatten().for_each(|plan| self.pass(plan));
-        start
-    }
-
-    fn pass(&mut self, plan: &Plan) {
-        self.method += 1;
-        self.site += plan.sites;
-    }
+/// How many methods of these classes have code, and so a number.
+pub(crate) fn count_methods(classes: &[Class<'_>]) -> u32 {
+    classes.iter().flat_map(stored_code).count() as u32
 }
 
 /// What was done to a run of classes.
 #[derive(Default)]
 pub(crate) struct Outcome {
-    pub symbols: Chunk,
+    pub catalogue: Catalogue,
     pub methods: MethodCounts,
-    pub sites: usize,
     pub skipped: Vec<Skipped>,
     /// The methods that ART would have compiled but for their probes.
     pub too_long: Vec<String>,
-    /// For each method, which kinds of probe it got.
-    pub decisions: Vec<u8>,
+    /// For each new string: its class in the run, method and instruction.
+    strings: Vec<([usize; 3], String)>,
 }
 
 /// What the tasks of one run share.
@@ -57,194 +40,219 @@ pub(crate) struct Rewriter<'r> {
     pub options: &'r Options,
     pub mapping: &'r Mapping,
     pub filter: &'r Filter,
+    pub hierarchy: &'r Hierarchy,
+    pub passes: &'r Passes<'r>,
+    /// If the app gets the recorder.
+    pub probes: Option<&'r ProbePass<'r>>,
     pub progress: &'r dyn Progress,
 }
 
 impl Rewriter<'_> {
-    /// Adds the probes to one file, on all cores. `hierarchy` comes with the file's position in it.
-    pub fn rewrite(
-        &self,
-        dex: &mut Dex<'_>,
-        survey: &Survey,
-        hierarchy: (&Hierarchy, usize),
-        mut ids: NextIds,
-    ) -> Vec<Outcome> {
-        let probes = &Probes::add_to(&mut dex.pools);
-        let scope = hierarchy.0.scope(hierarchy.1, &dex.pools);
-        let runs = dex.classes.chunks_mut(CLASSES_PER_TASK).zip(survey.classes.chunks(CLASSES_PER_TASK));
-        let runs: Vec<_> = runs.map(|(classes, plans)| (classes, plans, ids.take(plans))).collect();
-        let rewrite = |(classes, plans, ids): (&mut [Class<'_>], &[Vec<Plan>], NextIds)| {
+    /// Rewrites the file at `position`, on all cores. Its first method has the number `next`.
+    pub fn rewrite(&self, dex: &mut Dex<'_>, position: usize, mut next: u32) -> Result<Vec<Outcome>, Error> {
+        let mut file = File { dex, position };
+        let passes =
+            self.passes.0.iter().map(|pass| pass.visitor(&mut file)).collect::<Result<Vec<_>, _>>()?;
+        let probes = self.probes.map(|probes| probes.visitor(&mut file)).transpose()?;
+        let scope = self.hierarchy.scope(position, &dex.pools);
+        let runs = dex.classes.chunks_mut(CLASSES_PER_TASK).map(|run| {
+            let first = next;
+            next += count_methods(run);
+            (run, first)
+        });
+        let rewrite = |(classes, next): (&mut [Class<'_>], u32)| {
             let mut task = Task {
                 rewriter: self,
+                passes: &passes,
+                probes: probes.as_ref(),
                 pools: &dex.pools,
-                probes,
-                survey,
+                position,
                 scope,
                 verifier: Verifier::default(),
-                ids,
+                next,
                 outcome: Outcome::default(),
             };
-            classes.iter_mut().zip(plans).for_each(|(class, plans)| task.class(class, plans));
+            classes.iter_mut().enumerate().try_for_each(|(at, class)| task.class(at, class))?;
             self.progress.advance(task.outcome.methods.total);
-            task.outcome
+            Ok(task.outcome)
         };
-        runs.into_par_iter().with_max_len(1).map(rewrite).collect()
+        let outcomes: Vec<_> =
+            runs.collect::<Vec<_>>().into_par_iter().with_max_len(1).map(rewrite).collect();
+        let mut outcomes = outcomes.into_iter().collect::<Result<Vec<_>, Error>>()?;
+
+        for (run, outcome) in dex.classes.chunks_mut(CLASSES_PER_TASK).zip(&mut outcomes) {
+            for ([class, method, instruction], text) in std::mem::take(&mut outcome.strings) {
+                if let Some(Code::Edited(body)) = &mut run[class].methods[method].code {
+                    body.instructions[instruction].operand = dex.pools.add_string(&text).into();
+                }
+            }
+        }
+        Ok(outcomes)
+    }
+}
+
+/// Refuses a method that a pass has made, if ART would.
+pub(crate) fn check_added(
+    verifier: &mut Verifier,
+    scope: Scope<'_>,
+    pools: &Pools<'_>,
+    method: &dex::Method<'_>,
+) -> Result<(), Error> {
+    let Some(code) = &method.code else { return Ok(()) };
+    match verifier.check(scope, method.id, method.access, &*code.body(pools)?) {
+        Some(finding) if finding.severity == Severity::Rejected => Err(Error::pass(format!(
+            "ART would reject {}, which is to be added to the app: {}",
+            pools.show_method(method.id),
+            finding.message
+        ))),
+        _ => Ok(()),
     }
 }
 
 struct Task<'t> {
     rewriter: &'t Rewriter<'t>,
+    passes: &'t [Visitor<'t>],
+    probes: Option<&'t Visitor<'t>>,
     pools: &'t Pools<'t>,
-    probes: &'t Probes,
-    survey: &'t Survey,
+    position: usize,
     scope: Scope<'t>,
     verifier: Verifier,
-    ids: NextIds,
+    /// The number of the next method.
+    next: u32,
     outcome: Outcome,
 }
 
-/// Which probes a method should get.
-#[derive(Clone, Copy)]
-struct Wanted {
-    timing: bool,
-    allocations: bool,
-}
-
 impl Task<'_> {
-    fn class(&mut self, class: &mut Class<'_>, plans: &[Plan]) {
-        let source_file = class.source_file.map(|name| self.pools.string(name).to_str());
-        let names =
-            self.rewriter.mapping.class(&self.pools.descriptor(class.ty).to_str(), source_file.as_deref());
-        let (mut plans, mut has_lines, mut changed) = (plans.iter(), false, false);
-        for method in &mut class.methods {
-            let Some(Code::Stored(code)) = method.code else { continue };
-            let plan = plans.next().expect("the survey has seen each method");
-            let first_line = first_line(&code, self.pools);
-            has_lines |= first_line.is_some();
-            if let Some(body) = self.method(method, &code, plan, &names, first_line) {
-                method.code = Some(body.into());
-                changed = true;
+    /// Rewrites the class at this place in the run.
+    fn class(&mut self, place: usize, class: &mut Class<'_>) -> Result<(), Error> {
+        let Self { pools, rewriter: Rewriter { mapping, filter, options, .. }, .. } = *self;
+        with_class_names(mapping, pools, (class.ty, class.source_file), |names| {
+            let (mut has_lines, mut changed) = (false, false);
+            for position in 0..class.methods.len() {
+                let declaration = &class.methods[position];
+                let Some(Code::Stored(code)) = &declaration.code else {
+                    check_added(&mut self.verifier, self.scope, pools, declaration)?;
+                    continue;
+                };
+                let first_line = first_line(code, pools);
+                has_lines |= first_line.is_some();
+                let body = with_method_names(names, pools, declaration.id, first_line, |names| {
+                    let is_selected = filter.selects(names.name())
+                        && options
+                            .classes
+                            .as_ref()
+                            .is_none_or(|classes| classes.contains(names.name().class));
+                    let (number, editor, strings) = (symbols::MethodId(self.next), None, Vec::new());
+                    let method = Method {
+                        pools,
+                        class,
+                        declaration,
+                        code,
+                        names,
+                        number,
+                        is_selected,
+                        editor,
+                        strings,
+                    };
+                    self.method([place, position], method)
+                });
+                self.next += 1;
+                if let Some(body) = body {
+                    class.methods[position].code = Some(body.into());
+                    changed = true;
+                }
             }
-            self.ids.pass(plan);
-        }
-        // ART shows no file name beside a pc that stands in for a line. Those pcs are lines now.
-        if changed && !has_lines {
-            class.source_file = None;
-        }
+            // ART shows no file name beside a pc that stands in for a line. Those pcs are lines now.
+            if changed && !has_lines {
+                class.source_file = None;
+            }
+            Ok(())
+        })
     }
 
     /// Gives the method's new body, if it gets one.
-    fn method(
-        &mut self,
-        method: &Method<'_>,
-        code: &CodeItem<'_>,
-        plan: &Plan,
-        class: &symbols::Class<'_>,
-        first_line: Option<u32>,
-    ) -> Option<Body> {
-        let (pools, options) = (self.pools, self.rewriter.options);
-        let (name, proto) = (pools.string(pools[method.id].name).to_str(), &pools[pools[method.id].proto]);
-        let parameters = proto.parameters.iter().map(|&ty| pools.descriptor(ty).to_str());
-        let returns = pools.descriptor(proto.returns).to_str();
-        let names =
-            class.method(&name, parameters, &returns, first_line.map_or(Position::Pc(0), Position::Line));
-
-        let selected = self.rewriter.filter.selects(names.name())
-            && options.classes.as_ref().is_none_or(|classes| classes.contains(names.name().class));
-        let wanted = Wanted {
-            timing: selected && options.timing && !plan.is_small,
-            allocations: selected && options.allocations && plan.sites > 0,
+    fn method(&mut self, place: [usize; 2], mut method: Method<'_>) -> Option<Body> {
+        let visit = |pass: &Visitor<'_>, method: &mut Method<'_>| {
+            method.editor.iter_mut().for_each(Editor::nest);
+            pass(method)
         };
-        let original = (wanted.timing || wanted.allocations).then(|| code.decode(pools));
-        if plan.sites > 0 {
-            self.name_sites(code, original.as_ref().and_then(|body| body.as_ref().ok()), &names);
+        let queued = self.passes.iter().try_for_each(|pass| visit(pass, &mut method));
+        let has_more_than_probes = method.editor.as_ref().is_some_and(Editor::has_changes);
+        let queued = queued.and_then(|()| self.probes.map_or(Ok(()), |probes| visit(probes, &mut method)));
+        if let Some(probes) = self.rewriter.probes {
+            self.outcome.catalogue.add_sites(probes, self.position, self.rewriter.mapping, &method);
         }
-        let rewritten = original.map(|body| {
-            let body = body.and_then(|body| self.add_probes(method, code, body, wanted));
-            body.map_err(|error| error.message().to_owned())
-                .and_then(|body| self.verified(method, code, body))
-        });
+        let editor = queued.map(|()| method.editor.take().filter(Editor::has_changes)).transpose();
+        let rewritten = editor.map(|editor| self.finish(place, &method, editor?));
 
         let outcome = &mut self.outcome;
-        let (probing, count) = match &rewritten {
-            Some(Err(reason)) => {
-                outcome.skipped.push(Skipped { method: names.name().to_string(), reason: reason.clone() });
-                (Probing::Skipped, &mut outcome.methods.skipped)
-            }
-            Some(Ok(_)) if wanted.timing => (Probing::Timed, &mut outcome.methods.instrumented),
-            Some(Ok(_)) if !options.timing => (Probing::Filtered, &mut outcome.methods.instrumented),
-            _ => (Probing::Filtered, &mut outcome.methods.filtered),
-        };
-        *count += 1;
+        let is_skipped = matches!(rewritten, Some(Err(_)));
+        let is_timed = self
+            .rewriter
+            .probes
+            .is_some_and(|probes| outcome.catalogue.add_method(probes, &method, is_skipped));
+        let counts_as_instrumented = is_timed || has_more_than_probes || !self.rewriter.options.timing;
         outcome.methods.total += 1;
-        outcome.decisions.push(probing as u8 * 2 + u8::from(wanted.allocations));
-        outcome.symbols.push_method(MethodSymbol { start: names.start(), probing });
+        match &rewritten {
+            Some(Err(error)) => {
+                outcome
+                    .skipped
+                    .push(Skipped { method: method.name().to_string(), reason: error.message().into() });
+                outcome.methods.skipped += 1;
+            }
+            Some(Ok(_)) if counts_as_instrumented => outcome.methods.instrumented += 1,
+            _ => outcome.methods.filtered += 1,
+        }
 
         let body = rewritten?.ok()?;
-        outcome.sites += if wanted.allocations { plan.sites as usize } else { 0 };
-        let was_compiled = code.units().len() <= MOST_COMPILED_UNITS && name != "<clinit>";
-        if was_compiled
-            && body.instructions.len() > MOST_COMPILED_UNITS / 5
+        if body.instructions.len() > MOST_COMPILED_UNITS / 5
             && body.units() > MOST_COMPILED_UNITS
+            && method.code.units().len() <= MOST_COMPILED_UNITS
+            && method.name().name != "<clinit>"
         {
-            outcome.too_long.push(names.name().to_string());
+            outcome.too_long.push(method.name().to_string());
         }
         Some(body)
     }
 
-    /// Each site has an id and a name, with a probe or without. `body` gives the lines of those with one.
-    fn name_sites(&mut self, code: &CodeItem<'_>, body: Option<&Body>, names: &symbols::Method<'_>) {
-        for site in survey::sites(code, self.survey.types()) {
-            let line = body
-                .filter(|body| !body.lines().is_empty())
-                .and_then(|body| body.line_at(Label(site.index as u32)));
-            self.outcome.symbols.push_site(SiteSymbol {
-                container: symbols::MethodId(self.ids.method),
-                frame: names.innermost(line.map_or(Position::Pc(site.pc.0), Position::Line)),
-                type_name: &self.rewriter.mapping.type_name(&self.pools.descriptor(site.ty).to_str()),
-                size: self.survey.size(&site, self.pools),
-            });
-        }
-    }
-
-    fn add_probes(
-        &self,
+    fn finish(
+        &mut self,
+        [class, position]: [usize; 2],
         method: &Method<'_>,
-        code: &CodeItem<'_>,
-        body: Body,
-        wanted: Wanted,
-    ) -> dexlathe_dex::Result<Body> {
-        let mut editor = Editor::new(body, self.pools, method.id, method.access);
-        if wanted.timing {
-            self.probes.time(&mut editor, self.pools, method.id, symbols::MethodId(self.ids.method));
-        }
-        if wanted.allocations {
-            for (site, id) in survey::sites(code, self.survey.types()).zip(self.ids.site..) {
-                self.probes.count(&mut editor, self.pools, &site, symbols::SiteId(id));
+        editor: Editor<'_>,
+    ) -> dex::Result<Body> {
+        let mut body = editor.finish()?;
+        let mut strings = Vec::new();
+        if !method.strings.is_empty() {
+            let known = self.pools.counts().of(PoolKind::String);
+            for (index, instruction) in body.instructions.iter_mut().enumerate() {
+                if let Operand::Reference(Reference::String(id)) = &mut instruction.operand
+                    && let Some(text) = id.index().checked_sub(known).and_then(|new| method.strings.get(new))
+                {
+                    strings.push(([class, position, index], text.clone()));
+                    // Any string does for the verifier.
+                    *id = StringId(0);
+                }
             }
         }
-        editor.finish()
+        self.verify(method, &body)?;
+        self.outcome.strings.extend(strings);
+        Ok(body)
     }
 
     /// Refuses a new body that ART would think worse of than the original.
-    fn verified(&mut self, method: &Method<'_>, original: &CodeItem<'_>, body: Body) -> Result<Body, String> {
-        let mut check = |body: &Body| self.verifier.check(self.scope, method.id, method.access, body);
+    fn verify(&mut self, method: &Method<'_>, body: &Body) -> dex::Result<()> {
+        let dex::Method { id, access, .. } = *method.declaration;
+        let mut check = |body: &Body| self.verifier.check(self.scope, id, access, body);
         let Some(after) =
-            check(&body).filter(|finding| matches!(finding.severity, Severity::Lock | Severity::Rejected))
+            check(body).filter(|finding| matches!(finding.severity, Severity::Lock | Severity::Rejected))
         else {
-            return Ok(body);
+            return Ok(());
         };
-        let before = original.decode(self.pools).ok().and_then(|original| check(&original));
+        let before = method.code.decode(self.pools).ok().and_then(|original| check(&original));
         if before.is_some_and(|before| before.severity >= after.severity) {
-            return Ok(body);
+            return Ok(());
         }
-        Err(format!("it would no longer verify: {}", after.message))
+        Err(dex::Error::new(format_args!("it would no longer verify: {}", after.message)))
     }
-}
-
-fn first_line(code: &CodeItem<'_>, pools: &Pools<'_>) -> Option<u32> {
-    code.debug_info(pools).ok()??.flatten().find_map(|(_, entry)| match entry {
-        DebugEntry::Line(line) => Some(line),
-        DebugEntry::Event(_) => None,
-    })
 }

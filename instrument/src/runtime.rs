@@ -6,10 +6,7 @@ use dexlathe_dex::code::{Body, Operand};
 use dexlathe_dex::{Dex, Mutf8, Value};
 use dexlathe_runtime::{Abi, LIBRARY_FILE, PROVIDER_CLASS, SETTINGS_PLACEHOLDER, SHIM_DEX, Settings};
 
-use crate::Error;
-
-/// The first Android that loads every DEX file of an app by itself.
-const MIN_SDK: u16 = 21;
+use crate::{Error, Options};
 
 /// Adds the recorder, and gives the shim for each part that needs one. What the user should know goes to `notes`.
 pub(crate) fn add(
@@ -18,11 +15,6 @@ pub(crate) fn add(
     settings: &Settings,
     notes: &mut Vec<String>,
 ) -> Result<Vec<PackedCode>, Error> {
-    if let Some(old) = edit.raise_min_sdk(MIN_SDK) {
-        notes.push(format!(
-            "minSdk was raised from {old} to {MIN_SDK}, since older devices would not load the runtime"
-        ));
-    }
     let library = |abi: &str| abi.parse().ok().map(Abi::library);
     for abi in edit.add_library(LIBRARY_FILE, library)? {
         notes.push(format!("there is no recorder for {abi}: on such a device the app runs unrecorded"));
@@ -33,19 +25,24 @@ pub(crate) fn add(
 }
 
 /// Adds the provider to the manifest of each base that has the shim, and perhaps `<profileable>`.
-pub(crate) fn declare(app: &App, edit: &mut Edit<'_>, profileable: bool, notes: &mut Vec<String>) {
-    let mut declared = false;
+pub(crate) fn declare(app: &App, edit: &mut Edit<'_>, options: &Options, notes: &mut Vec<String>) {
+    let (profileable, mut declared) = (options.profileable, false);
+    if !options.records() && !profileable {
+        return;
+    }
     for part in app.parts().iter().filter(|part| part.role() == Role::Base && part.needs_runtime()) {
         let (Some(facts), Some(root)) = (part.manifest(), edit.manifest(part.id())) else { continue };
         let application = root.child_or_insert("application");
         // The shell holds DUMP, and no ordinary app can get it without adb.
-        application.push(
-            Element::new("provider")
-                .with(attr::NAME, PROVIDER_CLASS)
-                .with(attr::PERMISSION, "android.permission.DUMP")
-                .with(attr::EXPORTED, true)
-                .with(attr::AUTHORITIES, &*format!("{}.dexlathe", facts.package)),
-        );
+        if options.records() {
+            application.push(
+                Element::new("provider")
+                    .with(attr::NAME, PROVIDER_CLASS)
+                    .with(attr::PERMISSION, "android.permission.DUMP")
+                    .with(attr::EXPORTED, true)
+                    .with(attr::AUTHORITIES, &*format!("{}.dexlathe", facts.package)),
+            );
+        }
         if profileable {
             let tag = application.child_or_insert("profileable");
             tag.set(attr::SHELL, true);

@@ -13,15 +13,20 @@ pub struct Summary {
     pub allocation_sites: usize,
     /// The methods that could not be rewritten.
     pub skipped: Vec<Skipped>,
-    /// The id that ties captures to the symbol file, in hexadecimal.
+    /// The id that ties captures to the symbol file, in hexadecimal. Empty if the app has no recorder.
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub build_id: String,
-    /// Where the symbol file is.
-    #[serde(serialize_with = "lossy")]
+    /// Where the symbol file is. Empty if the app has no recorder.
+    #[serde(serialize_with = "lossy", skip_serializing_if = "is_empty")]
     pub symbols: PathBuf,
     /// Whose key signed the app, and where that key is.
     pub signer: Option<String>,
     /// What else changed, and what the probes cannot see.
     pub notes: Vec<String>,
+}
+
+fn is_empty(path: &std::path::Path) -> bool {
+    path.as_os_str().is_empty()
 }
 
 fn lossy<S: serde::Serializer>(path: &std::path::Path, serializer: S) -> Result<S::Ok, S::Error> {
@@ -33,7 +38,7 @@ fn lossy<S: serde::Serializer>(path: &std::path::Path, serializer: S) -> Result<
 pub struct MethodCounts {
     /// All that have code.
     pub total: usize,
-    /// Those that are timed; or, with timing off, those whose allocations are counted.
+    /// Those that are timed or that another pass changed; also, with timing off, those whose allocations are counted.
     pub instrumented: usize,
     /// Those left by choice: too small to time, or left out by a pattern.
     pub filtered: usize,

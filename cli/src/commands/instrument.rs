@@ -108,7 +108,7 @@ impl Args {
         let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} methods")?;
         let bar = Bar(ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear));
         let test = self.test.as_deref().zip(self.test_output.as_deref());
-        let summary = Job { input: &self.input, output: &self.output, test, progress: &bar }.run(&options)?;
+        let summary = Job { test, progress: &bar, ..Job::new(&self.input, &self.output) }.run(&options)?;
         drop(bar);
 
         summary.notes.iter().for_each(|note| eprintln!("note: {note}"));

@@ -1,23 +1,12 @@
 //! The app's classes by name, across its DEX files.
 
-use dexlathe_dex::{Class, Dex, Mutf8, Pools};
+use dexlathe_dex::{Dex, Mutf8};
 use foldhash::HashMap;
+
+use crate::pass::Defined;
 
 /// Stops a walk up the hierarchy of a malformed app whose classes extend each other.
 const DEEPEST_HIERARCHY: usize = 256;
-
-/// A class, with the pools that its ids belong to.
-#[derive(Clone, Copy)]
-pub(super) struct Defined<'c> {
-    pub class: &'c Class<'c>,
-    pub pools: &'c Pools<'c>,
-}
-
-impl<'c> Defined<'c> {
-    pub fn superclass(&self) -> Option<Mutf8<'c>> {
-        self.class.superclass.map(|ty| self.pools.descriptor(ty))
-    }
-}
 
 pub(super) struct Classes<'c>(HashMap<Mutf8<'c>, Defined<'c>>);
 

@@ -6,7 +6,8 @@ use dexlathe_dex::{Access, Dex, Kind, Mutf8};
 use dexlathe_symbols::Size;
 use foldhash::HashMap;
 
-use super::classes::{Classes, Defined};
+use super::classes::Classes;
+use crate::pass::Defined;
 
 /// The class pointer and the lock word.
 const OBJECT_HEADER: u32 = 8;

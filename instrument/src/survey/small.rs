@@ -8,7 +8,8 @@ use std::sync::OnceLock;
 use dexlathe_dex::read::CodeItem;
 use dexlathe_dex::{Access, Id, Method, MethodId, MethodRef, Opcode, PoolKind, Pools, Reference};
 
-use super::classes::{Classes, Defined};
+use super::classes::Classes;
+use crate::pass::Defined;
 
 /// The longest method, in code units, that can be small.
 const MOST_UNITS: u32 = 64;

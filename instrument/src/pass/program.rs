@@ -1,0 +1,116 @@
+//! The whole app, as a pass surveys it.
+
+use dexlathe_dex::read::{CodeItem, DebugEntry};
+use dexlathe_dex::verify::Hierarchy;
+use dexlathe_dex::{self as dex, Class, Code, Dex, MethodId, Mutf8, Pools, StringId, TypeId};
+use dexlathe_symbols::{self as symbols, Mapping, Position};
+
+/// All of an app's code, before any change.
+pub struct Program<'p> {
+    pub(crate) files: &'p [&'p Dex<'p>],
+    pub(crate) hierarchy: &'p Hierarchy,
+    pub(crate) mapping: &'p Mapping,
+    pub(crate) additions: Additions,
+}
+
+/// What the passes' surveys leave for the pipeline.
+#[derive(Default)]
+pub(crate) struct Additions {
+    pub files: Vec<Dex<'static>>,
+    pub notes: Vec<String>,
+}
+
+/// A class, with the pools that its ids belong to.
+#[derive(Clone, Copy)]
+pub struct Defined<'c> {
+    /// The class.
+    pub class: &'c Class<'c>,
+    /// Its file's pools.
+    pub pools: &'c Pools<'c>,
+}
+
+impl<'c> Defined<'c> {
+    /// The descriptor of its superclass.
+    pub fn superclass(&self) -> Option<Mutf8<'c>> {
+        self.class.superclass.map(|ty| self.pools.descriptor(ty))
+    }
+}
+
+impl<'p> Program<'p> {
+    /// The DEX files, in the order in which they are loaded.
+    pub fn files(&self) -> &'p [&'p Dex<'p>] {
+        self.files
+    }
+
+    /// How the classes are related.
+    pub fn hierarchy(&self) -> &'p Hierarchy {
+        self.hierarchy
+    }
+
+    /// The real names. Without a mapping file they are the DEX's own.
+    pub fn mapping(&self) -> &'p Mapping {
+        self.mapping
+    }
+
+    /// The class with this descriptor, if the app defines it.
+    pub fn class(&self, descriptor: Mutf8<'_>) -> Option<Defined<'p>> {
+        let (file, class) = self.hierarchy.definition(descriptor)?;
+        Some(Defined { class: &self.files[file].classes[class], pools: &self.files[file].pools })
+    }
+
+    /// Visits each method of a class, with its real names.
+    pub fn each_method<'c>(
+        &self,
+        Defined { class, pools }: Defined<'c>,
+        mut visit: impl FnMut(&'c dex::Method<'c>, &symbols::Method<'_>),
+    ) {
+        with_class_names(self.mapping, pools, (class.ty, class.source_file), |names| {
+            for method in &class.methods {
+                let line =
+                    if let Some(Code::Stored(code)) = &method.code { first_line(code, pools) } else { None };
+                with_method_names(names, pools, method.id, line, |names| visit(method, names));
+            }
+        });
+    }
+
+    /// Gives the app classes that all its code can call, in a DEX file of their own. They are verified, and no
+    /// pass sees their methods.
+    pub fn add_classes(&mut self, classes: Dex<'static>) {
+        self.additions.files.push(classes);
+    }
+
+    /// Tells the user something, in the summary.
+    pub fn note(&mut self, note: impl Into<String>) {
+        self.additions.notes.push(note.into());
+    }
+}
+
+pub(crate) fn with_class_names<T>(
+    mapping: &Mapping,
+    pools: &Pools<'_>,
+    (ty, source_file): (TypeId, Option<StringId>),
+    visit: impl FnOnce(&symbols::Class<'_>) -> T,
+) -> T {
+    let source_file = source_file.map(|name| pools.string(name).to_str());
+    visit(&mapping.class(&pools.descriptor(ty).to_str(), source_file.as_deref()))
+}
+
+pub(crate) fn with_method_names<T>(
+    class: &symbols::Class<'_>,
+    pools: &Pools<'_>,
+    method: MethodId,
+    first_line: Option<u32>,
+    visit: impl FnOnce(&symbols::Method<'_>) -> T,
+) -> T {
+    let (name, proto) = (pools.string(pools[method].name).to_str(), &pools[pools[method].proto]);
+    let parameters = proto.parameters.iter().map(|&ty| pools.descriptor(ty).to_str());
+    let returns = pools.descriptor(proto.returns).to_str();
+    visit(&class.method(&name, parameters, &returns, first_line.map_or(Position::Pc(0), Position::Line)))
+}
+
+pub(crate) fn first_line(code: &CodeItem<'_>, pools: &Pools<'_>) -> Option<u32> {
+    code.debug_info(pools).ok()??.flatten().find_map(|(_, entry)| match entry {
+        DebugEntry::Line(line) => Some(line),
+        DebugEntry::Event(_) => None,
+    })
+}
