@@ -123,6 +123,14 @@ impl Builder {
         self.push(layout::LongCall { tid, link, start, end, depth, ..Default::default() });
     }
 
+    /// Adds an event of one of [`layout::Event`]'s kinds. It takes calls and allocations as a root does.
+    pub fn event(&mut self, kind: u32, text: &str, during: Range<u64>) -> Ref {
+        let (end, duration_ns) = (START + during.end, during.end - during.start);
+        let event = self.push(layout::Event { kind, end, duration_ns, ..Default::default() });
+        self.text(Text::EVENT, event, "", text);
+        event
+    }
+
     /// Leaves a call open since `start_ns`, as its thread's innermost frame. Open its callers first.
     pub fn open(&mut self, thread: Ref, node: Ref, start_ns: u64) {
         self.edit(node, |node: &mut layout::Node| node.start = START + start_ns);

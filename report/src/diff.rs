@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 
 use crate::model::tree::Growing;
-use crate::{Amounts, Frame, Profile, Series, Spread, Tree};
+use crate::{Amounts, Frame, Profile, Series, Spread, Track};
 
 /// Conditions that tell builds apart, and so differ in any comparison of two.
 const IDENTITY: [&str; 3] = ["app", "methods", "sites"];
@@ -118,16 +119,16 @@ pub struct ConditionChange<'a> {
     pub after: &'a [String],
 }
 
-/// The call paths of both sides in one tree, for a differential flame graph.
+/// The call paths of both sides together, for a differential flame graph.
 #[derive(Clone, Debug)]
-pub struct DiffTree<'a> {
-    /// What the frames stand for: a method's name, or an allocation's type.
+pub struct DiffPaths<'a> {
+    /// What the frames stand for. The types of [`Diff::sites`] come first, in order; then methods.
     pub labels: Vec<&'a str>,
     /// Each node has the amounts of a mean run before, and of one after.
-    pub tree: Tree<LabelId, [Amounts; 2]>,
+    pub tracks: Vec<Track<LabelId, [Amounts; 2]>>,
 }
 
-/// A position in [`DiffTree::labels`].
+/// A position in [`DiffPaths::labels`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
 pub struct LabelId(pub u32);
 
@@ -151,40 +152,53 @@ impl<'a> Diff<'a> {
     }
 
     /// Merges the call paths of both sides. Frames without a row are labelled as others.
-    pub fn tree(&self) -> DiffTree<'a> {
+    pub fn paths(&self) -> DiffPaths<'a> {
         let methods = self.methods.iter().map(|row| row.name).chain(self.sites.iter().map(|row| row.method));
         let methods: HashSet<_> = methods.collect();
-        let sites: HashSet<_> = self.sites.iter().map(|row| (row.method, row.type_name)).collect();
-        let (mut labels, mut ids) = (Vec::new(), HashMap::default());
-        let mut merged = Growing::<_, [Amounts; 2]>::with_capacity(self.profiles[1].path_count());
+        let sites = self.sites.iter().map(|row| (row.method, row.type_name));
+        let sites: HashMap<_, _> = sites.zip((0..).map(LabelId)).collect();
+        let mut labels: Vec<_> = self.sites.iter().map(|row| row.type_name).collect();
+        let mut ids = HashMap::default();
+        let mut id = |label| {
+            *ids.entry(label).or_insert_with(|| {
+                labels.push(label);
+                LabelId(labels.len() as u32 - 1)
+            })
+        };
+        let [folded, others] = [Frame::Folded, Frame::Others].map(|frame| id(self.profiles[0].label(frame)));
+        let known = self.profiles.map(|profile| {
+            let names = profile.names.iter().map(|name| name.text.as_str());
+            let names =
+                names.map(|name| if !self.is_cut || methods.contains(name) { id(name) } else { others });
+            let rows = profile.sites.iter().map(|row| (&*profile[row.method].text, &*row.type_name));
+            let rows = rows.map(|row| sites.get(&row).copied().unwrap_or(others));
+            (names.collect::<Vec<_>>(), rows.collect::<Vec<_>>())
+        });
+
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
         for (side, profile) in self.profiles.into_iter().enumerate() {
-            let has_row = |frame| match frame {
-                Frame::Method(name) => methods.contains(profile[name].text.as_str()),
-                Frame::Site(site) => {
-                    sites.contains(&(&profile[profile[site].method].text, profile.label(frame)))
-                }
-                Frame::Folded | Frame::Others => true,
-            };
-            let mut known = HashMap::default();
-            let mut label_id = |&frame: &Frame| {
-                *known.entry(frame).or_insert_with(|| {
-                    let label =
-                        profile.label(if !self.is_cut || has_row(frame) { frame } else { Frame::Others });
-                    *ids.entry(label).or_insert_with(|| {
-                        labels.push(label);
-                        LabelId(labels.len() as u32 - 1)
-                    })
-                })
-            };
-            for track in &profile.tracks {
-                merged.absorb(&track.tree, &mut label_id, |both, amounts| both[side] += amounts);
+            for Track { process, thread, spans, tree } in &profile.tracks {
+                groups.entry((process, thread, spans)).or_default().push((side, tree));
             }
         }
-        let mut tree = merged.finish();
-        for node in &mut tree.nodes {
-            node.own = [0, 1].map(|side| node.own[side].mean_of(self.profiles[side].runs));
-        }
-        DiffTree { labels, tree }
+        let tracks = groups.into_par_iter().map(|((process, thread, spans), trees)| {
+            let mut merged = Growing::<_, [Amounts; 2]>::with_capacity(trees[0].1.nodes.len());
+            for (side, tree) in trees {
+                let label = |&frame: &Frame| match frame {
+                    Frame::Method(name) => known[side].0[name.0 as usize],
+                    Frame::Site(site) => known[side].1[site.0 as usize],
+                    Frame::Folded => folded,
+                    Frame::Others => others,
+                };
+                merged.absorb(tree, label, |both, amounts| both[side] += amounts);
+            }
+            let mut tree = merged.finish();
+            for node in &mut tree.nodes {
+                node.own = [0, 1].map(|side| node.own[side].mean_of(self.profiles[side].runs));
+            }
+            Track { process: process.clone(), thread: thread.clone(), spans: spans.clone(), tree }
+        });
+        DiffPaths { tracks: tracks.collect(), labels }
     }
 
     /// All that should be said beside the figures.

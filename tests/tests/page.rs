@@ -11,7 +11,7 @@ use std::{env, fs};
 use dexlathe_capture::Builder;
 use dexlathe_tests::{Run, dexlathe, fixture};
 
-use crate::shop::{BUILD, Captures, remote, run};
+use crate::shop::{BUILD, Captures, janky, remote, run};
 
 fn write_page(command: &mut Command, name: &str) -> String {
     let scratch = tempfile::tempdir().unwrap();
@@ -33,6 +33,11 @@ fn the_extension_and_the_option_give_the_same_page() {
 #[test]
 fn several_runs_make_a_page() {
     write_page(&mut Captures::of([run(10, 100), run(20, 110), run(30, 150)]).report(&[]), "runs.html");
+}
+
+#[test]
+fn a_janky_run_makes_a_page() {
+    write_page(&mut Captures::of([janky(10)]).report(&[]), "jank.html");
 }
 
 #[test]

@@ -30,7 +30,15 @@ export interface Finding {
     weight: number;
     note: string | null;
     link: Link | null;
+    inside: Step[];
   }[];
+}
+
+export interface Step {
+  name: string;
+  depth: number;
+  detail: string;
+  figure: string;
 }
 
 export interface Link {
@@ -56,7 +64,8 @@ export interface Table {
   rows: Row[];
 }
 
-export type Column = [title: string, metric: Metric, role: "own" | "total" | "change"];
+export type Column = [title: string, metric: Metric, role: Role];
+export type Role = "own" | "total" | "before" | "change" | "totalChange";
 
 export interface Row {
   method: Label;
@@ -105,6 +114,10 @@ export function unpackInto(target: Uint32Array | Float64Array, at: number, packe
   }
 }
 
+export function isChange(role: Role): boolean {
+  return role === "change" || role === "totalChange";
+}
+
 export function isDiff(page: Page): boolean {
-  return page.tracks[0]?.sides.length === 2;
+  return page.extents.length === 2;
 }

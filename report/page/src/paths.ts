@@ -22,11 +22,11 @@ export class Paths {
   readonly #runs: number;
   readonly #measures = new Map<string, Measure>();
 
-  constructor(tracks: Track[], runs: number) {
+  constructor(tracks: Track[], runs: number, sides: number) {
     this.#tracks = tracks;
     this.#runs = runs;
     this.length = tracks.reduce((sum, track) => sum + track.length, 0);
-    this.sides = tracks[0]?.sides.length ?? 1;
+    this.sides = sides;
     this.#frames = this.#column(new Uint32Array(this.length), 0, (track) => track.frames);
     this.#parents = new Int32Array(this.length);
     this.#ends = new Uint32Array(this.length).fill(this.length);

@@ -1,16 +1,15 @@
 // A table's figures, and a row's callers and callees, worked out from call paths.
 
-import type { Label, Metric, Row, Table } from "./data.ts";
-import type { Node, Paths } from "./paths.ts";
+import { isChange, type Label, type Metric, type Row, type Table } from "./data.ts";
+import type { Measure, Node, Paths } from "./paths.ts";
 
 /** The rows that occur in `paths`, with the figures that they have there. */
 export function recount({ columns, rows }: Table, paths: Paths, labels: number): Row[] {
-  const sums = columns.map(([, metric, role]) => {
-    const measure = paths.measure(metric);
+  const add = (measure: Measure, withCallees: boolean) => {
     const [sum, countedUntil] = [new Float64Array(labels), new Uint32Array(labels)];
     for (let node = 0; node < paths.length; node++) {
       const frame = paths.frame(node);
-      if (role === "own") {
+      if (!withCallees) {
         sum[frame] = (sum[frame] ?? 0) + measure.own(node);
       } else if (node >= (countedUntil[frame] ?? 0)) {
         // A recursive method counts only in its outermost frame.
@@ -19,10 +18,16 @@ export function recount({ columns, rows }: Table, paths: Paths, labels: number):
       }
     }
     return sum;
+  };
+  const sums = columns.map(([, metric, role]) => {
+    const side = (at?: number) => add(paths.measure(metric, at), role.startsWith("total"));
+    if (!isChange(role)) return side(role === "before" ? 0 : undefined);
+    const before = side(0);
+    return side(1).map((after, label) => after - (before[label] ?? 0));
   });
   return rows
     .map((row) => ({ ...row, figures: sums.map((sum) => sum[row.site ?? row.method] ?? 0), suffixes: [] }))
-    .filter((row) => row.figures.some((figure) => figure > 0));
+    .filter((row) => row.figures.some((figure) => figure !== 0));
 }
 
 export interface Neighbour {

@@ -1,6 +1,6 @@
 // What the filters and the search box leave of the page.
 
-import type { Label, Page, Track } from "./data.ts";
+import { isDiff, type Label, type Page, type Track } from "./data.ts";
 import { Paths } from "./paths.ts";
 
 export const FILTERS = {
@@ -33,7 +33,7 @@ export class Scope {
   get paths(): Paths {
     const chosen = (track: Track) =>
       FILTER_NAMES.every((name) => this.allows(name, FILTERS[name].names(track)));
-    this.#paths ??= new Paths(this.page.tracks.filter(chosen), this.page.runs);
+    this.#paths ??= new Paths(this.page.tracks.filter(chosen), this.page.runs, isDiff(this.page) ? 2 : 1);
     return this.#paths;
   }
 

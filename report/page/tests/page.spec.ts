@@ -40,7 +40,7 @@ test("it opens on findings, which lead to callers and callees", async ({ page })
     "120 ms",
     "60.0 ms",
   ]);
-  await page.getByLabel("Slowest start-up steps").getByRole("button").first().click();
+  await page.getByLabel("Where the time goes").getByRole("button").first().click();
   await expect(page.getByLabel("Callers").locator("li")).toHaveText(["App.main shop120 ms"]);
   await page.getByLabel("Callees").getByText("Reader.<init>").click();
   await expect(page.getByLabel("Callers").locator("li")).toHaveText(["Cart.load shop20.0 ms"]);
@@ -50,6 +50,38 @@ test("it opens on findings, which lead to callers and callees", async ({ page })
     "Cart.load shop160 B",
     "Tree.walk shop80 B",
   ]);
+});
+
+test("start-up, slow frames and hangs show what went on inside them", async ({ page }) => {
+  await open(page, "jank");
+  const steps = (finding: string) => page.getByLabel(finding).locator(".step");
+  await expect(page.locator(".tiles section").first()).toHaveText("Start-up130 msto the first frame");
+  await expect(page.getByLabel("Slowest start-up steps").getByRole("button")).toHaveText([
+    "App.main shop1 call130 ms",
+  ]);
+  await expect(steps("Slowest start-up steps")).toHaveText([
+    "Cart.load shop1 call120 ms",
+    "Reader.<init> json4 calls20.0 ms",
+  ]);
+  const slow = page.getByLabel("Slowest frames and messages");
+  await expect(slow.locator(".figure")).toHaveText(["50.0 ms", "20.0 ms"]);
+  await expect(slow.locator(".note")).toHaveText([
+    "Slow frame at 130 ms, allocating 80 B",
+    "android.os.Handler shop.Sync$1 at 200 ms",
+  ]);
+  await expect(steps("Slowest frames and messages")).toHaveText([
+    "Tree.walk shop1 call45.0 ms",
+    "Reader.<init> json2 calls15.0 ms",
+  ]);
+  await expect(steps("Hangs")).toHaveText([
+    "Thread.sleep java.langNative Method",
+    "Sync.poll shopShop.kt:12",
+  ]);
+
+  await page.getByRole("link", { name: "Timeline" }).click();
+  await button(page, "Slow frame").hover();
+  await expect(page.getByRole("status")).toHaveText("Slow frame50.0 ms · at 130 ms");
+  await expect(button(page, "Hang")).toBeVisible();
 });
 
 test("the flame graph zooms, searches and inverts", async ({ page }) => {
@@ -127,6 +159,12 @@ test("the timeline zooms to a call", async ({ page }) => {
 
 test("the agent's capture shows a leak, collections and the live heap", async ({ page }) => {
   await open(page, "agent");
+  await expect(page.locator(".tiles h2")).toHaveText([
+    "Allocated",
+    "Objects",
+    "Still live",
+    "Stopped for GC",
+  ]);
   await expect(page.getByLabel("Leak suspects").locator("li").first()).toContainText(
     /Leaks.*Held by static field/,
   );
@@ -157,9 +195,25 @@ test("a diff shows what grew and what shrank", async ({ page }) => {
   await expectWidth(page, LOAD, 120 / 185);
 });
 
+test("a diff can be filtered", async ({ page }) => {
+  await open(page, "diff", "methods");
+  await page.getByLabel("span").selectOption("startup");
+  await expect(page.locator("tbody tr")).toHaveText([
+    "Cart.load(int) shop+60.0 ms100 ms160 ms+60.0 ms=",
+    "Reader.<init>(byte[]) json=20.0 ms20.0 ms==",
+    "App.main(String[]) shop=10.0 ms10.0 ms+60.0 ms=",
+  ]);
+  await page.getByRole("link", { name: "Allocations" }).click();
+  await expect(column(page, 4)).toHaveText(["4.00 KiB", "24 B", "160 B"]);
+  await page.getByLabel("span").selectOption("All spans");
+  await page.getByLabel("process").selectOption("shop:remote");
+  await page.getByRole("link", { name: "Methods" }).click();
+  await expect(page.locator("tbody tr")).toHaveText(["Sync.poll() shop-2.00 ms2.00 ms0 ns-2.00 ms-7"]);
+});
+
 test("every tab fits a phone, and says so when it is empty", async ({ page }) => {
   await page.setViewportSize({ width: 360, height: 740 });
-  for (const name of ["report", "empty"]) {
+  for (const name of ["jank", "empty"]) {
     await open(page, name);
     await expect(page.getByRole("link")).toHaveCount(5);
     for (const tab of await page.getByRole("link").all()) {

@@ -22,6 +22,8 @@ pub struct Findings {
     pub process: String,
     /// Its id.
     pub pid: u32,
+    /// The run that it belongs to.
+    pub run: usize,
     /// The mean number of bytes between samples, or zero if every allocation was recorded.
     pub sample: u32,
     /// Events that there was no room for.

@@ -1,7 +1,7 @@
 //! From the app's names, which the agent recorded, to the source's.
 
-use dexlathe_capture::agent::{Agent, ClassId, FrameId, MethodId, Origin};
-use dexlathe_symbols::{Mapping, Position};
+use dexlathe_capture::agent::{Agent, ClassId, Frame, FrameId, MethodId, Origin};
+use dexlathe_symbols::{Mapping, Method, Position};
 use foldhash::HashMap;
 
 use super::{Place, Source};
@@ -27,8 +27,18 @@ pub struct Names<'a> {
     places: Vec<Place>,
     /// The source's frames at each position, innermost first. R8 may have inlined several.
     inlined: Vec<Vec<PlaceId>>,
-    /// By frame: its entry in `inlined`, and the innermost place of its stack that is the app's own.
-    frames: Vec<(u32, Option<PlaceId>)>,
+    frames: Vec<Named>,
+}
+
+/// What is known of one of the agent's frames.
+#[derive(Clone, Copy)]
+struct Named {
+    /// Its entry in [`Names::inlined`].
+    inlined: u32,
+    /// The innermost place of its stack that is the app's own.
+    own: Option<PlaceId>,
+    /// The frame above it. One in an outline stands for its caller too, so this is that one's.
+    caller: Option<FrameId>,
 }
 
 impl<'a> Names<'a> {
@@ -39,9 +49,21 @@ impl<'a> Names<'a> {
         let mut names =
             Self { agent, mapping, types, places: places.into(), inlined: vec![], frames: vec![] };
         let (mut positions, mut place_ids) = (HashMap::default(), HashMap::default());
+        let mut outlines = HashMap::default();
+        let position = |frame: &Frame| frame.line.map_or(Position::Pc(frame.pc), Position::Line);
         for frame in &agent.frames {
-            let at = *positions.entry((frame.method, frame.pc)).or_insert_with(|| {
-                let position = frame.line.map_or(Position::Pc(frame.pc), Position::Line);
+            let is_outline = |&method: &MethodId| {
+                *outlines
+                    .entry(method)
+                    .or_insert_with(|| names.with(method, position(frame), |own| own.is_outline()))
+            };
+            let in_caller = frame.method.filter(is_outline).and_then(|_| {
+                let caller = &agent.frames[frame.caller?.index()];
+                let (call, inside) = (position(caller), position(frame));
+                Some((caller, names.with(caller.method?, call, |own| own.through_outline(call, inside))?))
+            });
+            let (frame, position) = in_caller.unwrap_or((frame, position(frame)));
+            let at = *positions.entry((frame.method, position)).or_insert_with(|| {
                 let places = frame.method.map(|method| names.look_up(method, position));
                 let mut intern = |place| {
                     *place_ids.entry(place).or_insert_with_key(|place: &Place| {
@@ -55,12 +77,14 @@ impl<'a> Names<'a> {
             });
             let is_own = |&id: &PlaceId| !PLATFORM.iter().any(|start| names[id].method.starts_with(start));
             let own = names.inlined[at as usize].iter().copied().find(is_own);
-            names.frames.push((at, own.or_else(|| names.frames[frame.caller?.index()].1)));
+            let own = own.or_else(|| names.frames[frame.caller?.index()].own);
+            names.frames.push(Named { inlined: at, own, caller: frame.caller });
         }
         names
     }
 
-    fn look_up(&self, method: MethodId, position: Position) -> Vec<Place> {
+    /// Gives `read` the mapping's view of a method that has this position.
+    fn with<R>(&self, method: MethodId, position: Position, read: impl FnOnce(&Method) -> R) -> R {
         let method = &self.agent.methods[method.index()];
         let class = &self.agent.classes[method.class.index()];
         let class = self.mapping.class(&class.descriptor, class.file.as_deref());
@@ -73,13 +97,23 @@ impl<'a> Names<'a> {
             (parameter, rest) = rest.split_at_checked(rest.len() - element.len() + length)?;
             Some(parameter)
         });
-        let method = class.method(&method.name, parameters, returns, position);
-        let frames = method.stack(position).map(|frame| Place {
-            method: frame.method.to_string(),
-            line: frame.line,
-            file: frame.file.map(str::to_owned),
-        });
-        frames.collect()
+        read(&class.method(&method.name, parameters, returns, position))
+    }
+
+    fn look_up(&self, method: MethodId, position: Position) -> Vec<Place> {
+        self.with(method, position, |method| {
+            let frames = method.stack(position).map(|frame| Place {
+                method: frame.method.to_string(),
+                line: frame.line,
+                file: frame.file.map(str::to_owned),
+            });
+            frames.collect()
+        })
+    }
+
+    /// A frame and those above it.
+    pub fn stack(&self, innermost: Option<FrameId>) -> impl Iterator<Item = FrameId> {
+        std::iter::successors(innermost, |frame| self.frames[frame.index()].caller)
     }
 
     pub fn method(&self, method: MethodId) -> String {
@@ -98,7 +132,7 @@ impl<'a> Names<'a> {
 
     /// The source's frames that one of the app's stands for, innermost first. Never empty.
     pub fn inlined(&self, frame: Option<FrameId>) -> &[PlaceId] {
-        frame.map_or(&[NO_FRAME], |frame| &self.inlined[self.frames[frame.index()].0 as usize])
+        frame.map_or(&[NO_FRAME], |frame| &self.inlined[self.frames[frame.index()].inlined as usize])
     }
 
     pub fn group(&self, origin: Origin) -> Group<'_> {
@@ -107,7 +141,7 @@ impl<'a> Names<'a> {
     }
 
     fn own(&self, stack: Option<FrameId>) -> PlaceId {
-        stack.and_then(|frame| self.frames[frame.index()].1).unwrap_or(self.inlined(stack)[0])
+        stack.and_then(|frame| self.frames[frame.index()].own).unwrap_or(self.inlined(stack)[0])
     }
 
     /// The innermost frame of the app's own, or else the innermost of all.
@@ -117,7 +151,7 @@ impl<'a> Names<'a> {
 
     pub fn source(&self, origin: Origin) -> Source {
         let (place, own, class) = self.group(origin);
-        let stack = self.agent.stack(origin.stack).flat_map(|frame| self.inlined(Some(frame)));
+        let stack = self.stack(origin.stack).flat_map(|frame| self.inlined(Some(frame)));
         Source {
             place: self[place].clone(),
             caller: (own != place).then(|| self[own].clone()),

@@ -42,6 +42,7 @@ pub fn findings(recording: &Recording) -> Findings {
     Findings {
         process: part.capture.process.name.clone(),
         pid: part.capture.process.pid,
+        run: part.run,
         sample: agent.interval,
         dropped: agent.dropped,
         totals,

@@ -89,7 +89,7 @@ fn add_paths(
             let thread = site.origin.thread;
             let key = (part.capture.process.name.clone(), agent.threads[thread.index()].clone());
             let tree = trees.entry(key).or_insert_with(|| Growing::with_capacity(0));
-            let stack = agent.stack(site.origin.stack).map(Some);
+            let stack = names.stack(site.origin.stack).map(Some);
             let stack = stack.chain(site.origin.stack.is_none().then_some(None::<FrameId>));
             let mut end = None;
             let unknown = stack.take_while(|&frame| {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use dexlathe_capture::{self as capture, EventKind, SpanId};
-use dexlathe_symbols::{Symbols, retrace};
+use dexlathe_symbols::{Mapping, Symbols, retrace};
 
 use super::names::Names;
 use super::selection::Part;
@@ -25,24 +25,36 @@ pub fn selected<'a>(part: &'a Part) -> impl Iterator<Item = &'a capture::Event> 
 }
 
 pub fn events(parts: &[Part], names: &Names, symbols: Option<&Symbols>) -> Result<Vec<Event>, Error> {
-    let all = || parts.iter().flat_map(|part| selected(part).map(move |event| (part.capture, event)));
+    let all = || parts.iter().flat_map(|part| selected(part).map(move |event| (part, event)));
     let hangs = all().filter(|(_, event)| event.kind == EventKind::Hang);
     let mut stacks = real_stacks(hangs.map(|(_, event)| event.text.as_str()), symbols)?.into_iter();
-    let events = all().map(|(capture, event)| {
+    let has_messages = |_: &&Symbols| all().any(|(_, event)| event.kind == EventKind::SlowMessage);
+    let mapping = symbols.filter(has_messages).map(Symbols::mapping).transpose()?.unwrap_or_default();
+    let events = all().map(|(&Part { capture, run, .. }, event)| {
         let is_hang = event.kind == EventKind::Hang;
         Event {
             kind: event.kind,
             pid: capture.process.pid,
+            run,
             start_ns: capture.clock.boot_ns(event.end_ns).saturating_sub(event.duration_ns),
             duration_ns: event.duration_ns,
             unfinished: event.unfinished,
-            text: if is_hang { String::new() } else { event.text.clone() },
+            text: match event.kind {
+                EventKind::Hang => String::new(),
+                EventKind::SlowMessage => real_classes(&event.text, &mapping),
+                _ => event.text.clone(),
+            },
             stack: is_hang.then(|| stacks.next()).flatten().unwrap_or_default(),
             calls: calls(&event.tree, names),
             allocations: allocations(&event.tree, names),
         }
     });
     Ok(events.collect())
+}
+
+/// A message is known by the classes of its handler and its callback.
+fn real_classes(message: &str, mapping: &Mapping) -> String {
+    message.split(' ').map(|class| mapping.type_name(&format!("L{class};"))).collect::<Vec<_>>().join(" ")
 }
 
 /// Retraces all the stacks at once, since each retracing opens the mapping.

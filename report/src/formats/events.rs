@@ -14,12 +14,14 @@ use crate::{Event, EventKind, Profile};
 const HANGS: usize = 3;
 const FRAMES: usize = 24;
 
+/// The events of these kinds, longest first.
+pub fn longest<'a>(profile: &'a Profile, kinds: &[EventKind]) -> Vec<&'a Event> {
+    let mut events: Vec<_> = profile.events.iter().filter(|event| kinds.contains(&event.kind)).collect();
+    events.sort_by_key(|event| Reverse(event.duration_ns));
+    events
+}
+
 pub fn blocks(profile: &Profile, most_rows: usize) -> Vec<Block> {
-    let longest = |kinds: &[EventKind]| {
-        let mut events: Vec<_> = profile.events.iter().filter(|event| kinds.contains(&event.kind)).collect();
-        events.sort_by_key(|event| Reverse(event.duration_ns));
-        events
-    };
     let lines = profile.events.iter().filter_map(|event| match event.kind {
         EventKind::Startup => {
             Some(format!("Start-up: {} {} (pid {})", time(event.duration_ns), event.text, event.pid))
@@ -28,7 +30,7 @@ pub fn blocks(profile: &Profile, most_rows: usize) -> Vec<Block> {
         _ => None,
     });
 
-    let slow = longest(&[EventKind::SlowMessage, EventKind::SlowFrame]);
+    let slow = longest(profile, &[EventKind::SlowMessage, EventKind::SlowFrame]);
     let rows = slow.iter().take(most_rows).map(|event| {
         let heaviest = event.heaviest();
         vec![
@@ -46,7 +48,7 @@ pub fn blocks(profile: &Profile, most_rows: usize) -> Vec<Block> {
         rows: rows.collect(),
     };
 
-    let hangs = longest(&[EventKind::Hang]);
+    let hangs = longest(profile, &[EventKind::Hang]);
     let stacks = hangs.iter().take(HANGS).zip(1..).map(|(hang, number)| Block::Table {
         title: format!(
             "Hang {number} of {}: the main thread of pid {} stood for {}{}",
@@ -90,6 +92,7 @@ pub fn json(profile: &Profile, event: &Event) -> impl Serialize {
             EventKind::LastExit => "last_exit",
         },
         "pid": event.pid,
+        "run": event.run,
         "start_ns": event.start_ns,
         "duration_ns": event.duration_ns,
         "unfinished": event.unfinished,

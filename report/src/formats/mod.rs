@@ -6,6 +6,7 @@ mod events;
 mod folded;
 mod html;
 mod json;
+mod marks;
 mod perfetto;
 mod pprof;
 mod summary;

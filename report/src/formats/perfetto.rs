@@ -1,5 +1,5 @@
-//! A Perfetto trace (`protos/perfetto/trace/`): the long calls of each thread and the spans of each process,
-//! under their real ids and on the boot clock, so that it can be appended to a system trace.
+//! A Perfetto trace (`protos/perfetto/trace/`): the long calls of each thread, and the marks and live heap of
+//! each process, under their real ids and on the boot clock, so that it can be appended to a system trace.
 
 use std::io::{self, Write};
 
@@ -7,6 +7,7 @@ use foldhash::HashSet;
 use prost::Message;
 use prost::encoding::message;
 
+use super::marks;
 use crate::{Profile, Slice};
 
 const PACKET_FIELD: u32 = 1;
@@ -17,6 +18,9 @@ const STATE_CLEARED: u32 = 1;
 const NEEDS_STATE: u32 = 2;
 const SLICE_BEGIN: u32 = 1;
 const SLICE_END: u32 = 2;
+const COUNTER: u32 = 4;
+const UNIT_BYTES: u32 = 3;
+const LIVE_HEAP: &str = "Live heap";
 
 #[derive(Message)]
 struct Packet {
@@ -64,6 +68,14 @@ struct Track {
     thread: Option<Thread>,
     #[prost(uint64, tag = "5")]
     parent: u64,
+    #[prost(message, optional, tag = "8")]
+    counter: Option<Counter>,
+}
+
+#[derive(Message)]
+struct Counter {
+    #[prost(uint32, tag = "3")]
+    unit: u32,
 }
 
 #[derive(Message)]
@@ -96,6 +108,8 @@ struct Event {
     track: u64,
     #[prost(string, tag = "23")]
     name: String,
+    #[prost(uint64, optional, tag = "30")]
+    counter_value: Option<u64>,
 }
 
 #[derive(Message)]
@@ -138,18 +152,33 @@ pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
         ..Packet::default()
     })?;
 
+    // An agent that was attached from outside has a capture of its own, of the same process.
+    let mut marked = HashSet::default();
     for process in &profile.processes {
         let pid = process.pid;
         let parent = trace.track(Track {
             process: Some(Process { pid, name: process.name.clone() }),
             ..Track::default()
         })?;
-        if !process.spans.is_empty() {
-            let track = trace.track(Track { name: "Spans".into(), parent, ..Track::default() })?;
-            trace.slices(track, &process.spans, |span| Event {
-                name: span.what.clone(),
-                ..Event::default()
-            })?;
+        for lane in marks::of(profile, process) {
+            if marked.insert((pid, process.run, lane.title)) {
+                let track = trace.track(Track { name: lane.title.into(), parent, ..Track::default() })?;
+                trace.slices(track, &lane.slices, |mark| Event {
+                    name: mark.what.into(),
+                    ..Event::default()
+                })?;
+            }
+        }
+        let heap = marks::live_heap(profile, process);
+        if !heap.is_empty() && marked.insert((pid, process.run, LIVE_HEAP)) {
+            let counter = Some(Counter { unit: UNIT_BYTES });
+            let track = trace.track(Track { name: LIVE_HEAP.into(), parent, counter, ..Track::default() })?;
+            for [moment, bytes] in heap {
+                trace.event(
+                    moment,
+                    Event { kind: COUNTER, track, counter_value: Some(bytes), ..Event::default() },
+                )?;
+            }
         }
         for own in &process.threads {
             let thread = Some(Thread { pid, tid: own.tid, name: own.name.clone() });

@@ -11,6 +11,8 @@ pub struct Event {
     pub kind: EventKind,
     /// Its process's id.
     pub pid: u32,
+    /// Its process's run.
+    pub run: usize,
     /// When it began, on the boot clock.
     pub start_ns: u64,
     /// How long it took, probes included.

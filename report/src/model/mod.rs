@@ -169,20 +169,17 @@ impl AddAssign<&Self> for Amounts {
     }
 }
 
-/// Call paths. A method's nodes add up to exactly its row's calls and self time, and a site's to its row.
-pub type CallTree = Tree<Frame, Amounts>;
-
 /// The call paths of the threads of one name, in the processes of one name, within one span.
 #[derive(Clone, Debug)]
-pub struct Track {
+pub struct Track<F = Frame, V = Amounts> {
     /// The processes' name.
     pub process: String,
     /// The threads' name.
     pub thread: String,
     /// The names of the spans that were open, outermost first.
     pub spans: Vec<String>,
-    /// The paths.
-    pub tree: CallTree,
+    /// The paths. A method's nodes add up to exactly its row's calls and self time, and a site's to its row.
+    pub tree: Tree<F, V>,
 }
 
 /// A recorded process. Its moments are on the boot clock, in nanoseconds.
@@ -274,11 +271,6 @@ impl Profile {
             Frame::Folded => "[folded]",
             Frame::Others => "[others]",
         }
-    }
-
-    /// How many nodes the tracks have in all.
-    pub fn path_count(&self) -> usize {
-        self.tracks.iter().map(|track| track.tree.nodes.len()).sum()
     }
 
     /// The damage and then the notes: all that should be said beside the figures.

@@ -8,7 +8,7 @@ use crate::names::push_java_type;
 use crate::{Frame, MethodName};
 
 /// A place in a method, as a stack trace would number it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Position {
     /// A line from the method's debug info.
     Line(u32),
@@ -188,12 +188,7 @@ impl<'a> Method<'a> {
 
     /// The source methods at a position, from the innermost that was inlined to this one. Never empty.
     pub fn stack(&self, position: Position) -> impl Iterator<Item = Frame<'_>> {
-        let stretch = self.listed.and_then(|(members, stretches)| {
-            let covering = stretches.iter().find(|stretch| stretch.covers(position.number()));
-            let stretch =
-                covering.or_else(|| stretches.iter().find(|stretch| stretch.positions.is_none()))?;
-            Some((stretch, members.stack(stretch)))
-        });
+        let stretch = self.stretch(position).map(|(members, stretch)| (stretch, members.stack(stretch)));
         let unmapped = stretch
             .is_none()
             .then(|| Frame { line: position.line().filter(|_| self.listed.is_none()), ..self.start() });
@@ -206,6 +201,34 @@ impl<'a> Method<'a> {
     /// Where the code at a position was written: the first frame of its [`stack`](Self::stack).
     pub fn innermost(&self, position: Position) -> Frame<'_> {
         self.stack(position).next().expect("a stack is never empty")
+    }
+
+    /// Whether R8 made it from code that several methods shared.
+    pub fn is_outline(&self) -> bool {
+        let mut notes = self.listed.iter().flat_map(|(_, stretches)| *stretches).flat_map(|own| &own.notes);
+        notes.any(|note| matches!(note, Note::Outline))
+    }
+
+    /// If an outline is called at `position`: each position in the outline, with the one here that it stands for.
+    pub fn outlined(&self, position: Position) -> impl Iterator<Item = (u32, Position)> {
+        let notes = self.stretch(position).into_iter().flat_map(|(_, stretch)| &stretch.notes);
+        let calls = notes.filter_map(|note| match note {
+            Note::OutlineCallsite { positions } => Some(positions),
+            _ => None,
+        });
+        calls.flatten().filter_map(|(there, &here)| Some((there.parse().ok()?, Position::Line(here))))
+    }
+
+    /// The position here that stands for `inside` of the outline that is called at `position`.
+    pub fn through_outline(&self, position: Position, inside: Position) -> Option<Position> {
+        let earlier = self.outlined(position).filter(|&(there, _)| there <= inside.number());
+        earlier.max_by_key(|&(there, _)| there).map(|(_, here)| here)
+    }
+
+    fn stretch(&self, position: Position) -> Option<(&'a Members<'a>, &'a Stretch<'a>)> {
+        let (members, stretches) = self.listed?;
+        let covering = stretches.iter().find(|stretch| stretch.covers(position.number()));
+        Some((members, covering.or_else(|| stretches.iter().find(|stretch| stretch.positions.is_none()))?))
     }
 
     fn frame(&self, stretch: &Stretch, origin: &Origin<'a>, position: Position) -> Frame<'_> {

@@ -56,6 +56,38 @@ fn perfetto_loads_the_slices_of_the_json() {
 }
 
 #[test]
+fn perfetto_shows_jank_collections_and_the_live_heap() {
+    let script = need!(path_from("DEXLATHE_SHARED")).join("perfetto/query");
+    let errors = "union all select name, 0, value from stats where severity != 'info' and value > 0";
+    let query = |trace, sql: &str| Command::new(&script).arg(trace).arg(format!("{sql} {errors}")).succeeds();
+    let captures = Captures::of([janky(10)]);
+    let marks = "select s.name, ts / 1000000, dur / 1000000 from slice s
+        join process_track t on track_id = t.id where t.name != 'Spans'";
+    assert_eq!(
+        query(written(&captures, "shop.pftrace", &[]), marks).lines().collect::<Vec<_>>(),
+        ["Slow frame\t1130\t50", "android.os.Handler shop.Sync$1\t1200\t20", "Hang\t1250\t200"]
+    );
+
+    let report = || {
+        let mut command = dexlathe();
+        command.arg("report").arg(fixture("agent/listener.dlcap"));
+        command
+    };
+    report().option("-o", captures.file("agent.pftrace")).succeeds();
+    let json = report().args(["--format", "json"]).json();
+    let pauses = rows(&json["agent"][0]["gc"], "pauses");
+    assert!(pauses.len() > 2);
+    let stops = pauses.iter().map(|own| format!("GC pause\t{}\t{}", own["start_ns"], own["duration_ns"]));
+    let heap = pauses
+        .array_windows()
+        .map(|[own, next]| format!("Live heap\t{}\t{}", own["start_ns"], next["survivor_bytes"]));
+    let sql = "select name, ts, dur from slice union all select name, ts, cast(value as int) from counter
+        join process_counter_track t on track_id = t.id";
+    let found = query(captures.file("agent.pftrace"), sql);
+    assert_eq!(found.lines().collect::<Vec<_>>(), stops.chain(heap).collect::<Vec<_>>());
+}
+
+#[test]
 fn pprof_finds_the_totals_of_the_json() {
     let go = need!(Tool::find("go"));
     let captures = Captures::of([run(10, 100), remote(20), run(30, 300)]);

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use dexlathe_capture::layout::Event;
 use dexlathe_capture::{Builder, Flat, MethodId, SiteId};
 use dexlathe_symbols::{self as symbols, Chunk, Frame, Mapping, MethodName, Probing, Size};
 use dexlathe_tests::dexlathe;
@@ -106,6 +107,21 @@ pub fn run(pid: u32, load_ms: u64) -> Builder {
     let poll = capture.calls(root, id(POLL), 1, 0);
     capture.open(worker, poll, 497 * MS);
     capture.exit(500 * MS);
+    capture
+}
+
+/// A run with a start-up, a slow frame, a slow message and a hang.
+pub fn janky(pid: u32) -> Builder {
+    let mut capture = run(pid, 100);
+    capture.event(Event::STARTUP, "from the first probe to the first frame", 0..130 * MS);
+    let frame = capture.event(Event::SLOW_FRAME, "", 130 * MS..180 * MS);
+    let top = capture.calls(frame, id(MAIN), 1, 45 * MS);
+    let walk = capture.calls(top, id(WALK), 1, 45 * MS);
+    capture.calls(walk, id(PARSE), 2, 15 * MS);
+    capture.allocations(walk, SiteId(1), 5, 0, 0);
+    capture.event(Event::SLOW_MESSAGE, "android.os.Handler shop.Sync$1", 200 * MS..220 * MS);
+    let stack = "\tat java.lang.Thread.sleep(Native Method)\n\tat shop.Sync.poll(Shop.kt:12)\n";
+    capture.event(Event::HANG, stack, 250 * MS..450 * MS);
     capture
 }
 

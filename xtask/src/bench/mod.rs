@@ -4,6 +4,7 @@ mod agent;
 mod commands;
 mod measure;
 mod probes;
+mod reports;
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -27,6 +28,8 @@ enum Suite {
     Calls,
     /// Three programs with probes against the same without
     Workloads,
+    /// Each format of `report`, and the page, with a million call paths
+    Reports,
     /// The JVMTI agent against a plain one, and the analysis of a large heap
     Agent,
 }
@@ -82,6 +85,7 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
         Suite::Verify => bench.compare(&commands::VERIFY),
         Suite::Calls => bench.calls(),
         Suite::Workloads => bench.workloads(),
+        Suite::Reports => bench.reports(),
         Suite::Agent => bench.agent(),
     })
 }

@@ -1,6 +1,6 @@
 // What the page opens on: headline figures, findings, and how far to trust them.
 
-import type { Finding, Link, Page } from "../data.ts";
+import type { Finding, Link, Page, Step } from "../data.ts";
 import { Entry, Name, trend } from "./parts.tsx";
 
 export function Overview({ page, follow }: { page: Page; follow(link: Link): void }) {
@@ -54,12 +54,12 @@ function Card({ finding, follow }: { finding: Finding; follow(link: Link): void 
       <h2>{finding.title}</h2>
       <p>{finding.sentence}</p>
       <ol>
-        {finding.items.map(({ name, detail, figure, weight, note, link }, at) => (
+        {finding.items.map(({ name, detail, figure, weight, note, link, inside }, at) => (
           <Entry
             key={at}
             fraction={weight / most}
             figure={figure}
-            note={note}
+            below={<Below note={note} steps={inside} open={at === 0} />}
             onClick={link ? () => follow(link) : undefined}
           >
             <Name text={name} />
@@ -68,5 +68,22 @@ function Card({ finding, follow }: { finding: Finding; follow(link: Link): void 
         ))}
       </ol>
     </section>
+  );
+}
+
+/** An item's note, and the calls within it or its stack, which only the first item shows at once. */
+function Below({ note, steps, open }: { note: string | null; steps: Step[]; open: boolean }) {
+  if (steps.length === 0) return note ? <p class="note">{note}</p> : null;
+  return (
+    <details open={open}>
+      <summary class="note">{note ?? (steps[0]?.detail ? "Calls inside" : "Stack")}</summary>
+      {steps.map(({ name, depth, detail, figure }, at) => (
+        <div key={at} class="step" style={{ paddingLeft: `${12 * (depth + 1)}px` }}>
+          <Name text={name} />
+          <small class="detail">{detail}</small>
+          <span>{figure}</span>
+        </div>
+      ))}
+    </details>
   );
 }

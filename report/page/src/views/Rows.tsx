@@ -1,7 +1,7 @@
 // The table of methods or of allocation sites, and the callers and callees of one row.
 
 import { useMemo, useState } from "preact/hooks";
-import { type Column, isDiff, type Metric, type Row, type TableName } from "../data.ts";
+import { type Column, isChange, isDiff, type Metric, type Row, type TableName } from "../data.ts";
 import { amount, change, parts } from "../format.ts";
 import { type Neighbour, neighbours, recount, weight } from "../rows.ts";
 import type { Scope, Search } from "../scope.ts";
@@ -116,7 +116,10 @@ export function Rows({ table, scope, found, selected, select }: Props) {
             ? "No rows"
             : `${amount(Math.min(limit, rows.length), "calls")} of ${amount(rows.length, "calls")} rows`}
           {page.runs > 1 && ` · ${scope.isFiltered ? "mean" : "median"} of ${page.runs} runs`}
-          {isDiff(page) && " · ? marks a change within the range of the runs"}
+          {isDiff(page) &&
+            (scope.isFiltered
+              ? " · mean run of each side"
+              : " · ? marks a change within the range of the runs")}
           {limit < rows.length && (
             <button type="button" onClick={() => setLimit(limit * 3)}>
               Show more
@@ -160,7 +163,7 @@ function Figure({
   value: number;
   suffix: string | undefined;
 }) {
-  const text = (role === "change" ? change : amount)(value, metric);
+  const text = (isChange(role) ? change : amount)(value, metric);
   return (
     <td class={`number ${trend(text)}`}>
       {mark && <abbr title={MARKS[mark]}>{mark}</abbr>}

@@ -163,7 +163,7 @@ function Lanes({ timeline, scope, found, children }: Props) {
           <b>{scope.text(pointed[0])}</b>
           <span>
             {amount(pointed[2], "time")} · at {amount(pointed[1], "time")}
-            {pointed[4] && " · had not returned"}
+            {pointed[4] && " · had not ended"}
           </span>
         </output>
       )}

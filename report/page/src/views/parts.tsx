@@ -60,7 +60,8 @@ export function Choice<T>({ label, options, value, onChange }: ChoiceProps<T>) {
 export function Entry(props: {
   fraction: number;
   figure: string;
-  note?: string | null;
+  /** What goes under the line. */
+  below?: ComponentChildren;
   onClick: (() => void) | undefined;
   children: ComponentChildren;
 }) {
@@ -71,7 +72,7 @@ export function Entry(props: {
         <span class={`figure ${trend(props.figure)}`}>{props.figure}</span>
         <span class={`bar ${trend(props.figure)}`} style={{ width: percent(props.fraction) }} />
       </button>
-      {props.note && <p class="note">{props.note}</p>}
+      {props.below}
     </li>
   );
 }

@@ -1,57 +1,63 @@
 //! The page of a diff.
 
+use rayon::prelude::*;
+
 use super::data::{Column, Finding, Item, Labels, Link, Metric, Page, Role, Row, Table, Tile, Track};
 use super::findings::{finding, simple_name};
 use super::single::facts;
 use crate::formats::summary::{Unit, delta, extents, process_names};
 use crate::units::{count, size, time};
-use crate::{Change, Diff, DiffTree, LabelId, Presence, Series, Totals};
+use crate::{Change, Diff, DiffPaths, LabelId, Presence, Series, Totals};
 
 const METHOD_COLUMNS: &[Column] = &[
     Column("Δ Self", Metric::Time, Role::Change),
-    Column("Before", Metric::Time, Role::Own),
+    Column("Before", Metric::Time, Role::Before),
     Column("After", Metric::Time, Role::Own),
-    Column("Δ Total", Metric::Time, Role::Change),
+    Column("Δ Total", Metric::Time, Role::TotalChange),
     Column("Δ Calls", Metric::Calls, Role::Change),
 ];
 const SITE_COLUMNS: &[Column] = &[
     Column("Δ Bytes", Metric::Bytes, Role::Change),
-    Column("Before", Metric::Bytes, Role::Own),
+    Column("Before", Metric::Bytes, Role::Before),
     Column("After", Metric::Bytes, Role::Own),
     Column("Δ Objects", Metric::Objects, Role::Change),
 ];
 
 pub fn page<'a>(diff: &Diff<'a>) -> Page<'a> {
-    let DiffTree { labels, tree } = diff.tree();
+    let DiffPaths { labels, tracks } = diff.paths();
     let mut labels = Labels::new(labels);
     let methods = diff.methods.iter().map(|method| Row {
         mark: method.estimated.then_some('~'),
         ..row(labels.id(method.name), method.presence, method.self_ns, &[method.total_ns, method.calls])
     });
     let methods = Table { columns: METHOD_COLUMNS, rows: methods.collect() };
-    let sites = diff.sites.iter().map(|site| Row {
-        site: Some(labels.id(site.type_name)),
+    let sites = diff.sites.iter().zip(0..).map(|(site, id)| Row {
+        site: Some(LabelId(id)),
         ..row(labels.id(site.method), site.presence, site.bytes, &[site.count])
     });
     let sites = Table { columns: SITE_COLUMNS, rows: sites.collect() };
     let tile = |title, pick: fn(&Totals) -> &Series, unit| {
         let change = Change::new(diff.profiles.map(|profile| Some(pick(&profile.totals))));
-        Tile { title, figure: delta(&change, unit), detail: from_and_to(&change, unit) }
+        let tile = Tile { title, figure: delta(&change, unit), detail: from_and_to(&change, unit) };
+        (change != Change::default()).then_some(tile)
     };
     let [before, after] = diff.profiles;
     Page {
         title: format!("{}: what changed", process_names(after)),
         extents: extents(diff),
-        tiles: vec![
+        tiles: [
             tile("Time", |totals| &totals.self_ns, time),
             tile("Calls", |totals| &totals.calls, count),
             tile("Allocated", |totals| &totals.bytes, size),
             tile("Objects", |totals| &totals.objects, count),
-        ],
+        ]
+        .into_iter()
+        .flatten()
+        .collect(),
         findings: findings(diff),
         labels,
         runs: 1,
-        tracks: vec![Track::new(&tree, |label| label, <[_; 2]>::each_ref)],
+        tracks: tracks.par_iter().map(|track| Track::new(track, |label| label, <[_; 2]>::each_ref)).collect(),
         methods,
         sites,
         timelines: Vec::new(),
@@ -89,8 +95,8 @@ fn findings<'a>(diff: &Diff<'a>) -> Vec<Finding<'a>> {
         detail: from_and_to(change, unit),
         figure: delta(change, unit),
         weight: change.after.median.abs_diff(change.before.median),
-        note: None,
         link: Some(link),
+        ..Item::default()
     };
     let methods = |title, sign, word| {
         let rows = diff.methods.iter().enumerate().filter(|(_, row)| row.self_ns.delta().signum() == sign);

@@ -5,7 +5,7 @@ use base64::engine::general_purpose::STANDARD;
 use foldhash::HashMap;
 use serde::Serialize;
 
-use crate::{Amounts, LabelId, Tree};
+use crate::{Amounts, LabelId};
 
 #[derive(Serialize)]
 pub struct Page<'a> {
@@ -17,7 +17,7 @@ pub struct Page<'a> {
     pub labels: Labels<'a>,
     /// How many runs the tracks' amounts are summed over.
     pub runs: usize,
-    pub tracks: Vec<Track<'a>>,
+    pub tracks: Vec<Track>,
     pub methods: Table,
     pub sites: Table,
     pub timelines: Vec<Timeline<'a>>,
@@ -75,6 +75,18 @@ pub struct Item<'a> {
     pub note: Option<String>,
     /// The row that it leads to.
     pub link: Option<Link>,
+    /// The calls within it, or its stack.
+    pub inside: Vec<Step<'a>>,
+}
+
+/// A line within an item.
+#[derive(Default, Serialize)]
+pub struct Step<'a> {
+    pub name: &'a str,
+    /// How many of the lines before it enclose it.
+    pub depth: usize,
+    pub detail: String,
+    pub figure: String,
 }
 
 #[derive(Serialize)]
@@ -85,11 +97,11 @@ pub enum Link {
 }
 
 /// A tree as columns, depth first.
-#[derive(Default, Serialize)]
-pub struct Track<'a> {
-    pub process: &'a str,
-    pub thread: &'a str,
-    pub spans: &'a [String],
+#[derive(Serialize)]
+pub struct Track {
+    process: String,
+    thread: String,
+    spans: Vec<String>,
     length: usize,
     depths: Packed,
     frames: Packed,
@@ -106,7 +118,7 @@ struct Side {
 }
 
 /// Numbers as LEB128 in Base64. The viewer opens without reading them, which it could not in a JSON array.
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 struct Packed(String);
 
 impl FromIterator<u64> for Packed {
@@ -117,9 +129,9 @@ impl FromIterator<u64> for Packed {
     }
 }
 
-impl Track<'_> {
+impl Track {
     pub fn new<F: Copy, V, const N: usize>(
-        tree: &Tree<F, V>,
+        crate::Track { process, thread, spans, tree }: &crate::Track<F, V>,
         label: impl Fn(F) -> LabelId,
         sides: impl Fn(&V) -> [&Amounts; N],
     ) -> Self {
@@ -135,11 +147,13 @@ impl Track<'_> {
             }
         };
         Self {
+            process: process.clone(),
+            thread: thread.clone(),
+            spans: spans.clone(),
             length: tree.nodes.len(),
             depths: nodes().map(|node| node.depth.into()).collect(),
             frames: nodes().map(|node| label(node.frame).0.into()).collect(),
             sides: (0..N).map(side).collect(),
-            ..Self::default()
         }
     }
 }
@@ -165,14 +179,18 @@ pub enum Metric {
 
 /// What a column says of its metric.
 #[derive(Serialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "camelCase")]
 pub enum Role {
     /// The row's own amount.
     Own,
     /// That with its callees'.
     Total,
-    /// After, less before.
+    /// In a diff, its own amount before.
+    Before,
+    /// Its own amount after, less that before.
     Change,
+    /// The same for its total.
+    TotalChange,
 }
 
 #[derive(Serialize)]

@@ -5,9 +5,9 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 
 use super::data::{Finding, Item, Link};
-use super::{agent, field};
+use super::{agent, field, jank};
 use crate::units::{count, counted, share, size, time};
-use crate::{Frame, NameId, Profile};
+use crate::{NameId, Profile};
 
 /// How many items a finding lists.
 const ITEMS: usize = 5;
@@ -15,9 +15,11 @@ const ITEMS: usize = 5;
 pub fn of_profile(profile: &Profile) -> Vec<Finding<'_>> {
     [
         field::crashes,
+        jank::hangs,
         field::leaks,
         agent::leaks,
-        start_up,
+        jank::start_up,
+        jank::slow_messages,
         main_thread,
         methods,
         sites,
@@ -45,31 +47,21 @@ pub fn simple_name(type_name: &str) -> &str {
     type_name.rsplit_once('.').map_or(type_name, |(_, name)| name)
 }
 
+/// The way to a method's row, if it has one.
+pub fn link(profile: &Profile, name: NameId) -> Option<Link> {
+    profile.methods.iter().position(|row| row.name == name).map(Link::Methods)
+}
+
 /// The methods with the most nanoseconds.
 fn slowest(profile: &Profile, times: HashMap<NameId, u64>) -> impl Iterator<Item = Item<'_>> {
     let mut times: Vec<_> = times.into_iter().collect();
     times.sort_unstable_by_key(|&(name, nanoseconds)| (Reverse(nanoseconds), name));
     times.into_iter().take(ITEMS).map(|(name, weight)| Item {
         name: &profile[name].text,
-
         figure: time(weight),
         weight,
-        link: profile.methods.iter().position(|row| row.name == name).map(Link::Methods),
+        link: link(profile, name),
         ..Item::default()
-    })
-}
-
-fn start_up(profile: &Profile) -> Option<Finding<'_>> {
-    let mut times = HashMap::<_, u64>::default();
-    let tracks = profile.tracks.iter().filter(|track| track.spans.iter().any(|span| span == "startup"));
-    for node in tracks.flat_map(|track| &track.tree.nodes) {
-        if let Frame::Method(name) = node.frame {
-            let sum = times.entry(name).or_default();
-            *sum = sum.saturating_add(node.own.mean_of(profile.runs).self_ns);
-        }
-    }
-    finding("Slowest start-up steps", slowest(profile, times), |sum| {
-        format!("These methods spend {} of their own during start-up, over all threads.", time(sum))
     })
 }
 
@@ -110,8 +102,8 @@ fn methods(profile: &Profile) -> Option<Finding<'_>> {
         detail: counted(row.calls.median() as usize, "call", "calls"),
         figure: format!("{}{}", if row.untimed_calls > 0 { "~" } else { "" }, time(row.self_ns.median())),
         weight: row.self_ns.median(),
-        note: None,
         link: Some(Link::Methods(at)),
+        ..Item::default()
     });
     finding("Where the time goes", items.take(ITEMS), |sum| {
         let all = profile.totals.self_ns.median().max(sum);
@@ -125,8 +117,8 @@ fn sites(profile: &Profile) -> Option<Finding<'_>> {
         detail: format!("{} × {}", count(row.count.median()), simple_name(&row.type_name)),
         figure: format!("{}{}", if row.bytes_are_lower_bound { "≥" } else { "" }, size(row.bytes.median())),
         weight: row.bytes.median(),
-        note: None,
         link: Some(Link::Sites(at)),
+        ..Item::default()
     });
     finding("Heaviest allocation sites", items.take(ITEMS), |sum| {
         format!("{} of the bytes are allocated here.", share(sum, profile.totals.bytes.median().max(sum)))

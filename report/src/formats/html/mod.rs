@@ -7,6 +7,7 @@ mod compared;
 mod data;
 mod field;
 mod findings;
+mod jank;
 mod single;
 mod timeline;
 

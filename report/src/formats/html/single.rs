@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 
 use super::data::{Column, Facts, Labels, Metric, Page, Role, Row, Table, Tile, Track};
-use super::{findings, timeline};
-use crate::agent::AllocationSource;
+use super::{findings, jank, timeline};
+use crate::agent::{AllocationSource, Findings};
 use crate::formats::summary::{extent, figure, process_names};
 use crate::units::{count, counted, share, size, time};
 use crate::{Frame, LabelId, Losses, ProbeCost, Profile, Series, SiteRowId};
@@ -30,11 +30,7 @@ pub fn page(profile: &Profile) -> Page<'_> {
         Frame::Others => others,
     };
 
-    let tracks = profile.tracks.par_iter().map(|track| {
-        let mut columns = Track::new(&track.tree, label, |own| [own]);
-        (columns.process, columns.thread, columns.spans) = (&track.process, &track.thread, &track.spans);
-        columns
-    });
+    let tracks = profile.tracks.par_iter().map(|track| Track::new(track, label, |own| [own]));
     let methods = profile.methods.iter().map(|method| Row {
         mark: (method.untimed_calls > 0).then_some('~'),
         ..row(label(Frame::Method(method.name)), &[&method.self_ns, &method.total_ns, &method.calls])
@@ -88,13 +84,31 @@ fn tiles(profile: &Profile) -> Vec<Tile> {
         AllocationSource::Probes => "in the app's own code",
         AllocationSource::Agent => "as the agent saw them",
     };
-    let tile = |title, series, unit, detail| Tile { title, figure: figure(series, unit), detail };
-    vec![
-        tile("Time", &totals.self_ns, time, "over all threads".into()),
-        tile("Calls", &totals.calls, count, format!("of {}", counted(totals.methods, "method", "methods"))),
-        tile("Allocated", &totals.bytes, size, format!("at {}", counted(totals.sites, "site", "sites"))),
-        tile("Objects", &totals.objects, count, counter.into()),
-    ]
+    let tile = |title, series: &Series, unit, detail| Tile { title, figure: figure(series, unit), detail };
+    let mut tiles = Vec::new();
+    let start_up = jank::start_up_time(profile);
+    tiles.extend(start_up.map(|times| tile("Start-up", &times, time, "to the first frame".into())));
+    if totals.methods > 0 {
+        let methods = counted(totals.methods, "method", "methods");
+        tiles.push(tile("Time", &totals.self_ns, time, "over all threads".into()));
+        tiles.push(tile("Calls", &totals.calls, count, format!("of {methods}")));
+    }
+    if totals.sites > 0 {
+        let sites = counted(totals.sites, "site", "sites");
+        tiles.push(tile("Allocated", &totals.bytes, size, format!("at {sites}")));
+        tiles.push(tile("Objects", &totals.objects, count, counter.into()));
+    }
+    if !profile.agent.is_empty() {
+        let sum = |pick: fn(&Findings) -> u64| {
+            let mut sum = Series::zeros(profile.runs);
+            profile.agent.iter().for_each(|found| sum.add(found.run, pick(found)));
+            sum
+        };
+        let pauses = counted(sum(|found| found.gc.count).median() as usize, "pause", "pauses");
+        tiles.push(tile("Still live", &sum(|found| found.totals.live_bytes), size, "at the end".into()));
+        tiles.push(tile("Stopped for GC", &sum(|found| found.gc.total_ns), time, format!("in {pauses}")));
+    }
+    tiles
 }
 
 /// How far the figures can be trusted. `side` follows each title.
@@ -113,6 +127,7 @@ pub fn facts(profile: &Profile, side: &str) -> [Facts; 3] {
         ("a call that is only counted", cost(|cost| cost.untimed_ns)),
         ("an allocation", cost(|cost| cost.allocation_ns)),
     ];
+    let has_probes = profile.processes.iter().any(|process| !process.threads.is_empty());
     let Losses { dropped, folded_calls, folded_allocations, dropped_long_calls } = profile.losses;
     let losses = [
         ("events in no figure", dropped),
@@ -125,7 +140,7 @@ pub fn facts(profile: &Profile, side: &str) -> [Facts; 3] {
             "Conditions",
             &mut profile.conditions.iter().map(|(name, all)| (name.as_str(), all.join(", "))),
         ),
-        facts("What the probes cost", &mut costs.into_iter()),
+        facts("What the probes cost", &mut costs.into_iter().filter(|_| has_probes)),
         facts("Dropped or folded", &mut losses.into_iter().map(|(name, lost)| (name, count(lost)))),
     ]
 }

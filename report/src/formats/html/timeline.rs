@@ -1,51 +1,40 @@
 //! A process as lanes.
 
 use super::data::{Labels, Lane, Slice, Timeline};
-use crate::agent::Pause;
+use crate::formats::marks;
 use crate::{LabelId, Process, Profile};
 
-pub fn of<'a>(profile: &Profile, process: &'a Process, labels: &mut Labels<'a>) -> Timeline<'a> {
-    let mut lanes = vec![Lane {
-        title: "Spans",
+pub fn of<'a>(profile: &'a Profile, process: &'a Process, labels: &mut Labels<'a>) -> Timeline<'a> {
+    let since = |moment: u64| moment.saturating_sub(process.during.start);
+    let marks = marks::of(profile, process).into_iter().map(|marks| Lane {
+        title: marks.title,
         tid: None,
-        slices: slices(process, &process.spans, |name| labels.id(name)),
-    }];
-    let found = profile.agent.iter().filter(|found| found.pid == process.pid);
-    let pauses =
-        found.flat_map(|found| &found.gc.pauses).filter(|pause| pause.start_ns >= process.during.start);
-    let since = |pause: &Pause| pause.start_ns - process.during.start;
-    let collections =
-        pauses.clone().map(|pause| Slice(labels.id("GC pause"), since(pause), pause.duration_ns, 0, false));
-    lanes.push(Lane { title: "GC", tid: None, slices: collections.collect() });
-    lanes.extend(process.threads.iter().map(|thread| Lane {
+        slices: slices(&marks.slices, since, |name| labels.id(name)),
+    });
+    let threads = process.threads.iter().filter(|thread| !thread.timeline.is_empty()).map(|thread| Lane {
         title: &thread.name,
         tid: Some(thread.tid),
-        slices: slices(process, &thread.timeline, |name| LabelId(name.0)),
-    }));
-    lanes.retain(|lane| !lane.slices.is_empty());
+        slices: slices(&thread.timeline, since, |name| LabelId(name.0)),
+    });
+    let heap = marks::live_heap(profile, process).into_iter();
     let run = if profile.runs > 1 { format!("Run {}: ", process.run + 1) } else { String::new() };
     Timeline {
         title: format!("{run}{} ({})", process.name, process.pid),
         process: &process.name,
-        duration: process.during.end.saturating_sub(process.during.start),
-        // A pause knows what survived the one before it.
-        heap: pauses
-            .clone()
-            .zip(pauses.skip(1))
-            .map(|(pause, next)| [since(pause), next.survivor_bytes])
-            .collect(),
-        lanes,
+        duration: since(process.during.end),
+        heap: heap.map(|[moment, bytes]| [since(moment), bytes]).collect(),
+        lanes: marks.chain(threads).collect(),
     }
 }
 
-fn slices<'a, T>(
-    process: &Process,
-    all: &'a [crate::Slice<T>],
-    mut label: impl FnMut(&'a T) -> LabelId,
+fn slices<T: Copy>(
+    all: &[crate::Slice<T>],
+    since: impl Fn(u64) -> u64,
+    mut label: impl FnMut(T) -> LabelId,
 ) -> Vec<Slice> {
-    let slice = |crate::Slice { what, during, depth, unfinished }: &'a _| {
-        let start = during.start.saturating_sub(process.during.start);
-        Slice(label(what), start, during.end.saturating_sub(during.start), *depth, *unfinished)
+    let slice = |crate::Slice { what, during, depth, unfinished }: &crate::Slice<T>| {
+        let (start, end) = (since(during.start), since(during.end));
+        Slice(label(*what), start, end.saturating_sub(start), *depth, *unfinished)
     };
     all.iter().map(slice).collect()
 }
