@@ -200,8 +200,8 @@ test("a diff can be filtered", async ({ page }) => {
   await page.getByLabel("span").selectOption("startup");
   await expect(page.locator("tbody tr")).toHaveText([
     "Cart.load(int) shop+60.0 ms100 ms160 ms+60.0 ms=",
-    "Reader.<init>(byte[]) json=20.0 ms20.0 ms==",
     "App.main(String[]) shop=10.0 ms10.0 ms+60.0 ms=",
+    "Reader.<init>(byte[]) json=20.0 ms20.0 ms==",
   ]);
   await page.getByRole("link", { name: "Allocations" }).click();
   await expect(column(page, 4)).toHaveText(["4.00 KiB", "24 B", "160 B"]);

@@ -20,11 +20,34 @@ pub fn write_to<T>(
     };
     let Some(path) = path else { return buffered(&mut io::stdout().lock()) };
     refuse_overwriting(path, inputs)?;
-    let mut output = Output::create(path)?;
-    let result = match buffered(&mut output) {
+    let mut file = Uncached { output: Output::create(path)?, cached: 0 };
+    let result = match buffered(&mut file) {
         Err(error) if error.is::<io::Error>() => Err(error).context(path.display().to_string()),
         result => result,
     }?;
-    output.commit()?;
+    file.output.commit()?;
     Ok(result)
+}
+
+/// Sends a large file to the disk piece by piece. Folded stacks can take a gigabyte, and finding that much
+/// fresh memory for the system's cache takes several times as long as writing it.
+struct Uncached {
+    output: Output,
+    cached: usize,
+}
+
+impl Write for Uncached {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.cached >= 16 << 20 {
+            self.output.as_file().sync_data()?;
+            #[cfg(target_os = "linux")]
+            let _ = rustix::fs::fadvise(self.output.as_file(), 0, None, rustix::fs::Advice::DontNeed);
+            self.cached = 0;
+        }
+        self.output.write(bytes).inspect(|written| self.cached += written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.output.flush()
+    }
 }
