@@ -104,10 +104,8 @@ pub fn hangs(profile: &Profile) -> Option<Finding<'_>> {
         }
     });
     finding("Hangs", items, |_| {
-        format!(
-            "The main thread stopped answering {}. This is where it stood.",
-            counted(hangs.len(), "time", "times")
-        )
+        let times = if hangs.len() == 1 { "once".into() } else { counted(hangs.len(), "time", "times") };
+        format!("The main thread stopped answering {times}. This is where it stood.")
     })
 }
 
