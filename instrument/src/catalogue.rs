@@ -1,11 +1,14 @@
 //! What the symbol file says of each method and allocation site.
 
+use dexlathe_dex::Dex;
 use dexlathe_dex::code::Label;
-use dexlathe_symbols::{Chunk, Mapping, MethodSymbol, Position, Probing, SiteSymbol};
+use dexlathe_symbols::{
+    CallKind, Chunk, Frame, Mapping, MethodName, MethodSymbol, Position, Probing, SiteSymbol,
+};
 
-use crate::pass::Method;
+use crate::pass::{Method, with_method_names};
 use crate::probes::ProbePass;
-use crate::survey;
+use crate::survey::{self, Outside};
 
 /// The symbols of a run of classes.
 #[derive(Default)]
@@ -18,6 +21,24 @@ pub(crate) struct Catalogue {
 }
 
 impl Catalogue {
+    /// What `--calls` times outside the app, in the order of the ids.
+    pub fn of_outside(probes: &ProbePass<'_>, files: &[&Dex<'_>], mapping: &Mapping) -> Self {
+        let mut symbols = Chunk::default();
+        let method = MethodName { class: "java.lang.Object", name: "<lock>", parameters: "" };
+        let (start, probing) = (Frame { method, file: None, line: None }, Probing::Called(CallKind::Lock));
+        symbols.push_method(MethodSymbol { start, probing });
+        for (survey, dex) in probes.surveys.iter().zip(files) {
+            for Outside { method, class, kind } in &survey.outside {
+                with_method_names(&mapping.class(class, None), &dex.pools, *method, None, |names| {
+                    symbols
+                        .push_method(MethodSymbol { start: names.start(), probing: Probing::Called(*kind) });
+                });
+            }
+        }
+        let kinds = probes.surveys.iter().flat_map(|survey| &survey.outside).map(|known| known.kind as u8);
+        Self { symbols, sites: 0, decisions: kinds.chain([u8::MAX]).collect() }
+    }
+
     /// Each site has an id and a name, with a probe or without. `file` is the position of the method's file.
     pub fn add_sites(&mut self, probes: &ProbePass<'_>, file: usize, mapping: &Mapping, method: &Method<'_>) {
         if probes.plan(method).sites == 0 {
@@ -45,7 +66,7 @@ impl Catalogue {
             (false, true) => Probing::Timed,
             (false, false) => Probing::Filtered,
         };
-        self.decisions.push(probing as u8 * 2 + u8::from(wanted.allocations));
+        self.decisions.push(probing.number() * 2 + u8::from(wanted.allocations));
         self.symbols.push_method(MethodSymbol { start: method.names().start(), probing });
         self.sites += if wanted.allocations && !is_skipped { probes.plan(method).sites as usize } else { 0 };
         wanted.timing && !is_skipped

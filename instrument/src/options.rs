@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use dexlathe_apk::Signing;
+use dexlathe_symbols::MethodSet;
 
 /// Which probes go where. The default is timing and allocation probes, signed with the default key.
 #[derive(Clone)]
@@ -14,6 +15,12 @@ pub struct Options {
     pub allocations: bool,
     /// Whether even the smallest methods are timed.
     pub all: bool,
+    /// Methods to treat as too small to time.
+    pub pruned: Vec<MethodSet>,
+    /// Whether calls out of the app that may block are timed too.
+    pub calls: bool,
+    /// Whether timed methods also write sections to the system's trace.
+    pub atrace: bool,
     /// Patterns over real names. If there are any, only the methods that match one get probes.
     pub include: Vec<String>,
     /// Patterns for methods that get no probe at all.
@@ -39,6 +46,9 @@ impl Default for Options {
             timing: true,
             allocations: true,
             all: false,
+            pruned: Vec::new(),
+            calls: false,
+            atrace: false,
             jank: true,
             profileable: false,
             include,
@@ -64,7 +74,14 @@ impl Options {
 
     /// The choice of probes as it would be typed, for a capture's conditions.
     pub(crate) fn filters(&self) -> String {
-        let flags = [(self.all, "--all"), (!self.timing, "--no-timing"), (!self.allocations, "--no-allocs")];
+        let flags = [
+            (self.all, "--all"),
+            (!self.timing, "--no-timing"),
+            (!self.allocations, "--no-allocs"),
+            (!self.pruned.is_empty(), "--prune"),
+            (self.calls, "--calls"),
+            (self.atrace, "--atrace"),
+        ];
         let flags = flags.into_iter().filter(|&(set, _)| set).map(|(_, flag)| flag.to_owned());
         let include = self.include.iter().map(|pattern| format!("--include {pattern}"));
         let exclude = self.exclude.iter().map(|pattern| format!("--exclude {pattern}"));

@@ -7,10 +7,11 @@ use dexlathe_dex::verify::Hierarchy;
 use dexlathe_dex::{Dex, Mutf8};
 use dexlathe_files::{Output, refuse_overwriting};
 use dexlathe_runtime::{PROBES_CLASS, Settings};
-use dexlathe_symbols::{Filter, Mapping, write_symbols};
+use dexlathe_symbols::{Filter, Mapping, MethodSet, write_symbols};
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
+use crate::catalogue::Catalogue;
 use crate::pass::{Additions, Pass, Passes, Program};
 use crate::probes::ProbePass;
 use crate::rewrite::{Outcome, Rewriter, count_methods};
@@ -90,6 +91,7 @@ impl<'j> Job<'j> {
         let (code, mapping) = (code?, mapping?);
         let files = code.models()?;
         self.check_code(&files, &mapping)?;
+        self.check_pruned(&app, options)?;
         let Rewritten { outcomes, mut packed, sites } =
             self.rewrite_all(&app, files, options, (&mapping, &filter), &mut summary.notes)?;
         summarise(&outcomes, &mut summary);
@@ -151,6 +153,12 @@ impl<'j> Job<'j> {
         notes.append(&mut program.additions.notes);
         let added = additions::pack(app, &hierarchy, &std::mem::take(&mut program.additions.files))?;
 
+        let outside = probes.as_ref().filter(|_| options.calls).map(|probes| {
+            let mut outcome = Outcome::default();
+            outcome.catalogue = Catalogue::of_outside(probes, &models, mapping);
+            outcome
+        });
+
         let counts: Vec<u32> = models.iter().map(|dex| count_methods(&dex.classes)).collect();
         self.progress.start(counts.iter().sum::<u32>() as usize);
         let (passes, probes, progress) = (&self.passes, probes.as_ref(), self.progress);
@@ -163,8 +171,10 @@ impl<'j> Job<'j> {
         let (outcomes, mut packed): (Vec<_>, Vec<_>) =
             done.collect::<Vec<_>>().into_iter().collect::<Result<_, Error>>()?;
         packed.extend(added);
-        let (outcomes, sites) =
-            (outcomes.into_iter().flatten().collect(), probes.map_or(0, |probes| probes.sites));
+        let (outcomes, sites) = (
+            outcomes.into_iter().flatten().chain(outside).collect(),
+            probes.map_or(0, |probes| probes.sites),
+        );
         Ok(Rewritten { outcomes, packed, sites })
     }
 
@@ -219,6 +229,17 @@ impl<'j> Job<'j> {
             dex.classes.iter().map(|class| dex.pools.descriptor(class.ty).to_str())
         });
         Ok(mapping.check(strings, classes)?)
+    }
+
+    fn check_pruned(&self, app: &App, options: &Options) -> Result<(), Error> {
+        let is_foreign = |set: &MethodSet| matches!(set, MethodSet::Numbered { app: hash, .. } if *hash != hex(&app.content_hash()));
+        if options.pruned.iter().any(is_foreign) {
+            return Err(Error::unfit(
+                self.input,
+                "the captures to prune by are of another app or version; put their symbol file among them",
+            ));
+        }
+        Ok(())
     }
 
     fn check_patterns(&self, filter: &Filter, options: &Options, summary: &mut Summary) -> Result<(), Error> {

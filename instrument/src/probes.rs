@@ -1,10 +1,10 @@
 //! The timing and allocation pass: which calls of the runtime go where in a method.
 
 use dexlathe_dex::code::Label;
-use dexlathe_dex::edit::{Argument, Call, Catch, Editor};
-use dexlathe_dex::{self as dex, Dex, Kind, MethodId, Pools, TypeId};
-use dexlathe_runtime::{PROBES_CLASS, array_site};
-use dexlathe_symbols as symbols;
+use dexlathe_dex::edit::{Argument, Call, Catch, Editor, Local};
+use dexlathe_dex::{self as dex, Dex, Kind, MethodId, Opcode, Pools, TypeId};
+use dexlathe_runtime::{PROBES_CLASS, SECTIONS_CLASS, array_site};
+use dexlathe_symbols::{self as symbols, MethodName};
 
 use crate::pass::{File, Method, Pass};
 use crate::survey::{self, Plan, Site, SiteKind, Survey, element_bytes, is_entry_point};
@@ -25,6 +25,9 @@ pub(crate) struct ProbePass<'p> {
     plans: Vec<(Plan, u32)>,
     /// How many sites the app has. Their ids count through it in the order of its code.
     pub sites: u32,
+    /// For each file, the id of the first method outside the app that it calls. Before them all, and right after
+    /// the app's methods, comes the one that stands for entering a lock.
+    first_outside: Vec<u32>,
 }
 
 /// Which probes a method should get.
@@ -36,13 +39,17 @@ pub(crate) struct Wanted {
 
 impl<'p> ProbePass<'p> {
     pub fn new(files: &[&Dex<'_>], options: &'p Options) -> Self {
-        let (mut surveys, mut sites) = (Survey::of(files, options.timing && !options.all), 0);
+        let (mut surveys, mut sites) = (Survey::of(files, options), 0);
         let plans = surveys.iter_mut().flat_map(|survey| std::mem::take(&mut survey.classes)).flatten();
         let plans = plans.map(|plan| {
             sites += plan.sites;
             (plan, sites - plan.sites)
         });
-        Self { plans: plans.collect(), options, surveys, sites }
+        let plans: Vec<_> = plans.collect();
+        let first_outside = surveys.iter().scan(plans.len() as u32 + 1, |next, survey| {
+            Some(std::mem::replace(next, *next + survey.outside.len() as u32))
+        });
+        Self { first_outside: first_outside.collect(), plans, options, surveys, sites }
     }
 
     pub fn plan(&self, method: &Method<'_>) -> &Plan {
@@ -51,28 +58,51 @@ impl<'p> ProbePass<'p> {
 
     pub fn wanted(&self, method: &Method<'_>) -> Wanted {
         let plan = self.plan(method);
+        let is_pruned = || self.options.pruned.iter().any(|set| set.contains(method.number(), method.name()));
         Wanted {
-            timing: method.is_selected() && self.options.timing && !plan.is_small,
+            timing: method.is_selected()
+                && self.options.timing
+                && (plan.needs_frame || !plan.is_small && !is_pruned()),
             allocations: method.is_selected() && self.options.allocations && plan.sites > 0,
         }
     }
 }
 
 impl Pass for ProbePass<'_> {
-    /// With the number of types that the file had.
-    type Prepared = (Probes, usize);
+    /// With the file's position.
+    type Prepared = (Probes, Option<Sections>, usize);
 
     fn prepare(&self, file: &mut File<'_, '_>) -> Result<Self::Prepared, Error> {
-        Ok((Probes::add_to(file.pools()), self.surveys[file.position()].types()))
+        let sections = self.options.atrace.then(|| Sections::add_to(file.pools()));
+        Ok((Probes::add_to(file.pools()), sections, file.position()))
     }
 
-    fn method(&self, (probes, types): &Self::Prepared, method: &mut Method<'_>) -> dex::Result<()> {
+    fn method(&self, (probes, sections, file): &Self::Prepared, method: &mut Method<'_>) -> dex::Result<()> {
         let (wanted, pools, id, number) = (self.wanted(method), method.pools(), method.id(), method.number());
+        let survey = &self.surveys[*file];
+        if let Some(sections) = sections.as_ref().filter(|_| wanted.timing) {
+            let name = method.string(section_name(method.name()));
+            let editor = method.editor()?;
+            sections.0.surround(editor, (pools, id), name, &probes.unwinds);
+            editor.nest();
+        }
         if wanted.timing {
-            probes.time(method.editor()?, pools, id, number);
+            let (code, editor) = (method.code(), method.editor()?);
+            let token = probes.frames.surround(
+                editor,
+                (pools, id),
+                Argument::Int(number.0.cast_signed()),
+                &probes.unwinds,
+            );
+            let calls = self.options.calls.then(|| survey::outside_calls(code, &survey.outside));
+            for (index, callee) in calls.into_iter().flatten() {
+                let id = callee
+                    .map_or(self.plans.len() as u32, |callee| self.first_outside[*file] + callee as u32);
+                probes.time_call(editor, Label(index as u32), symbols::MethodId(id), token);
+            }
         }
         if wanted.allocations {
-            let sites = survey::sites(method.code(), *types).zip(self.plans[number.0 as usize].1..);
+            let sites = survey::sites(method.code(), survey.types()).zip(self.plans[number.0 as usize].1..);
             let editor = method.editor()?;
             sites.for_each(|(site, id)| probes.count(editor, pools, &site, symbols::SiteId(id)));
         }
@@ -80,12 +110,73 @@ impl Pass for ProbePass<'_> {
     }
 }
 
-/// The runtime's methods, as one DEX file names them.
-pub(crate) struct Probes {
+/// Four methods of the runtime that keep a stack of frames.
+struct Frames {
     enter: MethodId,
     exit: MethodId,
     thrown: MethodId,
     caught: MethodId,
+}
+
+impl Frames {
+    /// `key` is the descriptor of what tells one method's frames from another's.
+    fn add_to(pools: &mut Pools<'_>, class: &str, key: &str) -> Self {
+        let mut probe = |name, parameter, returns| pools.add_method(class, name, &[parameter], returns);
+        Self {
+            enter: probe("enter", key, "I"),
+            exit: probe("exit", "I", "V"),
+            thrown: probe("thrown", key, "V"),
+            caught: probe("caught", "I", "V"),
+        }
+    }
+
+    /// Opens a frame before a method's first instruction, until it returns or throws. Gives the frame's token.
+    fn surround(
+        &self,
+        editor: &mut Editor<'_>,
+        (pools, method): (&Pools<'_>, MethodId),
+        key: Argument,
+        unwinds: &[TypeId],
+    ) -> Local {
+        let token = editor.local(Kind::Int);
+        let calls_itself =
+            || editor.body().instructions.iter().any(|call| call.reference() == Some(method.into()));
+        // Below an entry point there may be no frame of ours to close what an error leaves open.
+        let is_last_chance = is_entry_point(pools, method) && !calls_itself();
+        editor.on_entry(Call::new(self.enter, [key]).storing(token));
+        editor.on_return(Call::new(self.exit, [token.into()]));
+        // The handler must not read the token: see `Editor::on_throw`.
+        let catch = if is_last_chance { Catch::All } else { Catch::Classes(unwinds) };
+        editor.on_throw(catch, Call::new(self.thrown, [key]));
+        if !editor.body().tries.is_empty() {
+            editor.on_catch(Call::new(self.caught, [token.into()]));
+        }
+        token
+    }
+}
+
+/// The frames that go to the system's trace.
+pub(crate) struct Sections(Frames);
+
+impl Sections {
+    fn add_to(pools: &mut Pools<'_>) -> Self {
+        Self(Frames::add_to(pools, SECTIONS_CLASS, "Ljava/lang/String;"))
+    }
+}
+
+/// `android.os.Trace` throws at a name of over 127 UTF-16 units. The end of ours says the most.
+fn section_name(MethodName { class, name, .. }: MethodName<'_>) -> String {
+    let (whole, mut units) = (format!("{class}.{name}"), 0);
+    let cut = whole.char_indices().rfind(|(_, letter)| {
+        units += letter.len_utf16();
+        units > 126
+    });
+    cut.map_or(whole.clone(), |(at, letter)| format!("…{}", &whole[at + letter.len_utf8()..]))
+}
+
+/// The recorder's methods, as one DEX file names them.
+pub(crate) struct Probes {
+    frames: Frames,
     allocate: MethodId,
     allocate_array: MethodId,
     unwinds: [TypeId; 3],
@@ -94,37 +185,32 @@ pub(crate) struct Probes {
 impl Probes {
     /// The writer leaves out whichever of these the file does not use.
     fn add_to(pools: &mut Pools<'_>) -> Self {
-        let mut probe = |name, parameters, returns| pools.add_method(PROBES_CLASS, name, parameters, returns);
         Self {
-            enter: probe("enter", &["I"], "I"),
-            exit: probe("exit", &["I"], "V"),
-            thrown: probe("thrown", &["I"], "V"),
-            caught: probe("caught", &["I"], "V"),
-            allocate: probe("allocate", &["I"], "V"),
-            allocate_array: probe("allocateArray", &["I", "I"], "V"),
+            frames: Frames::add_to(pools, PROBES_CLASS, "I"),
+            allocate: pools.add_method(PROBES_CLASS, "allocate", &["I"], "V"),
+            allocate_array: pools.add_method(PROBES_CLASS, "allocateArray", &["I", "I"], "V"),
             unwinds: UNWINDS.map(|class| pools.add_type(class)),
         }
     }
 
-    /// Times a method, from before its first instruction until it returns or throws.
-    fn time(&self, editor: &mut Editor<'_>, pools: &Pools<'_>, method: MethodId, id: symbols::MethodId) {
-        let token = editor.local(Kind::Int);
-        let with_token = |probe| Call::new(probe, [Argument::Local(token)]);
-        let calls_itself =
-            || editor.body().instructions.iter().any(|call| call.reference() == Some(method.into()));
-        // Below an entry point there may be no frame of ours to close what an error leaves open.
-        let is_last_chance = is_entry_point(pools, method) && !calls_itself();
-        let with_id = |probe| Call::new(probe, [Argument::Int(id.0.cast_signed())]);
-        editor.on_entry(with_id(self.enter).storing(token));
-        editor.on_return(with_token(self.exit));
-        // The handler must not read the token: see `Editor::on_throw`.
-        editor.on_throw(
-            if is_last_chance { Catch::All } else { Catch::Classes(&self.unwinds) },
-            with_id(self.thrown),
-        );
-        if !editor.body().tries.is_empty() {
-            editor.on_catch(with_token(self.caught));
-        }
+    /// Gives the call or lock entry `at` a frame of its own, inside the method's with this `token`.
+    ///
+    /// The frame is closed as by a handler, with the method's token. So it does not matter that other branches
+    /// may join there, nor that the call may throw.
+    fn time_call(&self, editor: &mut Editor<'_>, at: Label, id: symbols::MethodId, token: Local) {
+        use Opcode::*;
+        let opcode = |index: u32| editor.body().instructions.get(index as usize).map(|own| own.opcode);
+        // ART's verifier learns that a lock has two names from the instructions just before `monitor-enter`.
+        let leading = match [0, 1, 2].map(|back| at.0.checked_sub(back).and_then(opcode)) {
+            [Some(MonitorEnter), Some(MoveObject | MoveObjectFrom16 | MoveObject16), _] => 1,
+            [Some(MonitorEnter), Some(ConstClass), Some(ConstClass)] => 2,
+            _ => 0,
+        };
+        let has_result = matches!(opcode(at.0 + 1), Some(MoveResult | MoveResultWide | MoveResultObject));
+        let after = Label(at.0 + 1 + u32::from(has_result));
+        editor
+            .before(Label(at.0 - leading), Call::new(self.frames.enter, [Argument::Int(id.0.cast_signed())]));
+        editor.before(after, Call::new(self.frames.caught, [token.into()]));
     }
 
     /// Counts what a site allocates. The probe goes before it and never sees the object, so ART can still

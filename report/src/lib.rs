@@ -8,6 +8,7 @@
 //! | see what the JVMTI agent added | [`agent::Findings`] | `agent/` |
 //! | name and merge a field build's captures | [`field`] | `field/` |
 //! | compare two results | [`Diff`] | `diff.rs` |
+//! | choose the probes to drop | [`hot_and_brief`] | `pruning.rs` |
 //! | write either | [`Format`] | `formats/` |
 //!
 //! ```
@@ -31,6 +32,7 @@ pub mod field;
 mod formats;
 mod limits;
 mod model;
+mod pruning;
 mod sources;
 pub mod units;
 
@@ -39,4 +41,5 @@ pub use diff::*;
 pub use error::Error;
 pub use formats::{Block, Document, Format, Metric, Style, printable};
 pub use model::*;
+pub use pruning::hot_and_brief;
 pub use sources::Sources;

@@ -48,6 +48,15 @@ impl Sources {
     ///
     /// The symbol file is whichever of `symbols` fits them. If none is given, it is looked for among them.
     pub fn open(places: &[PathBuf], symbols: &[PathBuf]) -> Result<Self, Error> {
+        Self::read(places, symbols, true)
+    }
+
+    /// Like [`open`](Self::open), but the captures of one build will do without a symbol file.
+    pub(crate) fn open_unless_unnamed(places: &[PathBuf]) -> Result<Self, Error> {
+        Self::read(places, &[], false)
+    }
+
+    fn read(places: &[PathBuf], symbols: &[PathBuf], needs_names: bool) -> Result<Self, Error> {
         let mut found = Found::default();
         for place in places {
             found.visit(place, 0)?;
@@ -67,7 +76,11 @@ impl Sources {
         let probed = captures.iter().filter(|source| !source.is_agent_only());
         let builds: Vec<_> = probed.map(|source| (&*source.path, source.capture.build_id)).collect();
         let candidates = found.candidates(symbols, &captures[0].path);
-        let chosen = (!builds.is_empty()).then(|| choose_symbols(&candidates, &builds)).transpose()?;
+        let is_one_build = builds.array_windows().all(|[a, b]| a.1 == b.1);
+        let chosen = match (!builds.is_empty()).then(|| choose_symbols(&candidates, &builds)).transpose() {
+            Err(Error::NoSymbols { .. } | Error::OtherBuild { .. }) if is_one_build && !needs_names => None,
+            chosen => chosen?,
+        };
         Ok(Self { captures, symbols: chosen, damage, notes, field: None, files: found.files(candidates) })
     }
 

@@ -38,6 +38,8 @@ pub use settings::{SETTINGS_PLACEHOLDER, Settings, check_agent_options};
 pub const SHIM_DEX: &[u8] = include_bytes!("../prebuilt/shim.dex");
 /// The descriptor of the class that rewritten code calls.
 pub const PROBES_CLASS: &str = "Ldexlathe/Probes;";
+/// The class with the same probes for the system's trace, which take names.
+pub const SECTIONS_CLASS: &str = "Ldexlathe/Sections;";
 /// The content provider through which captures leave a phone.
 pub const PROVIDER_CLASS: &str = "dexlathe.Provider";
 /// The name under which the shim looks for the recorder.

@@ -31,15 +31,18 @@ mod error;
 mod file;
 mod limits;
 mod mapping;
+mod method_set;
 mod names;
 mod patterns;
 mod retrace;
 
 pub use error::Error;
 pub use file::{
-    Chunk, DexMethod, MethodId, MethodSymbol, Probing, SiteId, SiteSymbol, Size, Symbols, write_symbols,
+    CallKind, Chunk, DexMethod, MethodId, MethodSymbol, Probing, SiteId, SiteSymbol, Size, Symbols,
+    write_symbols,
 };
 pub use mapping::{Class, Mapping, Method, Position};
+pub use method_set::MethodSet;
 pub use names::{Frame, MethodName, push_java_type};
 pub use patterns::Filter;
 pub use retrace::{Retraced, retrace};

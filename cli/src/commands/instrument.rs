@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use dexlathe_apk::Signing;
 use dexlathe_instrument::{Job, MethodCounts, Options, Progress, Summary};
+use dexlathe_report::hot_and_brief;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::packages::SigningArgs;
@@ -47,6 +48,15 @@ pub struct ProbeArgs {
     /// Time even the methods that are too small to matter
     #[arg(long)]
     all: bool,
+    /// Do not time the methods that these captures show to be hot and brief. Can be repeated
+    #[arg(long, value_name = "CAPTURES", conflicts_with = "no_timing")]
+    prune: Vec<PathBuf>,
+    /// Also time calls out of the app that may block: Binder, files, network, SQLite, waits, locks, native code
+    #[arg(long, conflicts_with = "no_timing")]
+    calls: bool,
+    /// Also give each timed method a section in the system's trace
+    #[arg(long, conflicts_with = "no_timing")]
+    atrace: bool,
     /// Give probes only to methods that match, such as 'com.example.**'. Can be repeated
     #[arg(long, value_name = "PATTERN")]
     include: Vec<String>,
@@ -69,8 +79,11 @@ pub struct ProbeArgs {
 }
 
 impl ProbeArgs {
-    pub fn options(self, signing: Signing) -> Options {
-        Options {
+    pub fn options(self, signing: Signing) -> anyhow::Result<Options> {
+        Ok(Options {
+            pruned: self.prune.iter().map(|captures| hot_and_brief(captures)).collect::<Result<_, _>>()?,
+            calls: self.calls,
+            atrace: self.atrace,
             timing: !self.no_timing,
             allocations: !self.no_allocs,
             all: self.all,
@@ -82,7 +95,7 @@ impl ProbeArgs {
             agent: self.agent,
             signing,
             ..Options::default()
-        }
+        })
     }
 }
 
@@ -104,7 +117,7 @@ impl Args {
         for output in self.test_output.iter().chain([&self.output]) {
             dexlathe_files::refuse_overwriting(output, self.signing.files())?;
         }
-        let options = self.probes.options(self.signing.resolve()?);
+        let options = self.probes.options(self.signing.resolve()?)?;
         let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} methods")?;
         let bar = Bar(ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear));
         let test = self.test.as_deref().zip(self.test_output.as_deref());

@@ -31,4 +31,9 @@ impl<'c> Classes<'c> {
         std::iter::successors(self.get(descriptor), |defined| self.get(defined.superclass()?))
             .take(DEEPEST_HIERARCHY)
     }
+
+    /// The class itself or its nearest superclass that the app does not define.
+    pub fn outside_ancestor(&self, descriptor: Mutf8<'c>) -> Option<Mutf8<'c>> {
+        self.lineage(descriptor).last().map_or(Some(descriptor), |top| top.superclass())
+    }
 }

@@ -1,7 +1,9 @@
 //! A first, read-only look at the whole app, for what depends on classes in other DEX files.
 
+mod callees;
 mod classes;
 mod layout;
+mod platform;
 mod small;
 
 use dexlathe_dex::read::{CodeItem, RawInstruction};
@@ -11,9 +13,11 @@ pub use layout::platform_sizes_table;
 use rayon::prelude::*;
 pub(crate) use small::is_entry_point;
 
+use self::callees::Callees;
+pub(crate) use self::callees::Outside;
 use self::classes::Classes;
 use self::layout::Layouts;
-use self::small::SmallMethods;
+use crate::Options;
 
 /// What is known of one DEX file before it is rewritten.
 pub(crate) struct Survey {
@@ -21,6 +25,8 @@ pub(crate) struct Survey {
     pub classes: Vec<Vec<Plan>>,
     /// For each type that the file allocates with `new-instance`, the size of an object.
     object_sizes: Vec<Option<Size>>,
+    /// The methods whose calls are to be timed, in the order of their ids.
+    pub outside: Vec<Outside>,
 }
 
 /// What is known of one method.
@@ -28,6 +34,9 @@ pub(crate) struct Survey {
 pub(crate) struct Plan {
     /// Whether it is too small to time by default.
     pub is_small: bool,
+    /// Whether it must be timed however brief it is: its probes keep the stack right after an `Error`, or it
+    /// makes calls that are to be timed.
+    pub needs_frame: bool,
     /// How many of its instructions allocate.
     pub sites: u32,
 }
@@ -75,14 +84,29 @@ pub(crate) fn sites<'a>(code: &CodeItem<'a>, types: usize) -> impl Iterator<Item
     })
 }
 
+/// The position of each instruction that enters a lock or calls one of `outside`, and which that is.
+pub(crate) fn outside_calls<'o>(
+    code: &CodeItem<'o>,
+    outside: &'o [Outside],
+) -> impl Iterator<Item = (usize, Option<usize>)> + use<'o> {
+    code.instructions().enumerate().filter_map(|(index, raw)| match raw.reference() {
+        Some(Reference::Method(callee)) => {
+            Some((index, Some(outside.binary_search_by_key(&callee, |known| known.method).ok()?)))
+        }
+        _ => (raw.opcode == Some(Opcode::MonitorEnter)).then_some((index, None)),
+    })
+}
+
 impl Survey {
-    /// Surveys each file. With `find_small` off, no method counts as small.
-    pub fn of(files: &[&Dex<'_>], find_small: bool) -> Vec<Self> {
+    /// Surveys each file, for as much as the options need.
+    pub fn of(files: &[&Dex<'_>], options: &Options) -> Vec<Self> {
+        let find_small = options.timing && !options.all;
         let classes = Classes::new(files);
         let layouts = Layouts::new(&classes);
         let survey = |dex: &&Dex<'_>| {
             let types = dex.pools.counts().of(PoolKind::Type);
-            let small = find_small.then(|| SmallMethods::new(&dex.pools, &classes));
+            let callees = Callees::new(&dex.pools, &classes);
+            let outside = if options.calls { callees.outside() } else { Vec::new() };
             let sizes = vec![std::sync::OnceLock::new(); types];
             let plan = |(method, code): (&Method<'_>, &CodeItem<'_>)| {
                 let sized = sites(code, types).inspect(|site| {
@@ -93,12 +117,15 @@ impl Survey {
                 });
                 Plan {
                     sites: sized.count() as u32,
-                    is_small: small.as_ref().is_some_and(|small| small.contains(method, code)),
+                    is_small: find_small && small::is_small(method, code, &dex.pools, &callees),
+                    needs_frame: small::stops_errors(method, code, &dex.pools, &classes)
+                        || options.calls && outside_calls(code, &outside).next().is_some(),
                 }
             };
             let classes =
                 dex.classes.par_iter().map(|class| stored_code(class).map(plan).collect()).collect();
-            Self { classes, object_sizes: sizes.into_iter().map(std::sync::OnceLock::into_inner).collect() }
+            let object_sizes = sizes.into_iter().map(std::sync::OnceLock::into_inner).collect();
+            Self { classes, object_sizes, outside }
         };
         files.par_iter().map(survey).collect()
     }

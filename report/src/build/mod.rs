@@ -1,5 +1,6 @@
 //! From captures to a profile: select, count the rows, then merge paths and timelines for the rows shown.
 
+mod blocking;
 mod events;
 mod names;
 mod paths;
@@ -47,6 +48,7 @@ impl Profile {
             build_id: sources.symbols.as_ref().map(Symbols::build_id).unwrap_or_default(),
             runs,
             events: events::events(&parts, &names, to_retrace)?,
+            blocking_calls: blocking::calls(&parts, runs, &names, sources.symbols.as_ref()),
             names: names.names,
             methods: rows.methods,
             sites: rows.sites,

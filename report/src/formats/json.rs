@@ -133,6 +133,10 @@ pub fn write_profile(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     profile.field.iter().try_for_each(|findings| object.value("field", findings))?;
 
     object.list("events", profile.events.iter().map(|event| super::events::json(profile, event)))?;
+    object.list(
+        "blocking_calls",
+        profile.blocking_calls.iter().map(|row| super::blocking::json(profile, row)),
+    )?;
 
     let threads =
         profile.processes.iter().flat_map(|process| process.threads.iter().map(|own| (process.pid, own)));

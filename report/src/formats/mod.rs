@@ -1,5 +1,6 @@
 //! The ways to write a profile or a diff, one file each.
 
+mod blocking;
 mod csv;
 mod document;
 mod events;

@@ -66,6 +66,7 @@ pub fn of_profile(profile: &Profile, most_rows: usize) -> Document {
         .extend(profile.agent.iter().flat_map(|findings| crate::agent::summary::blocks(findings, most_rows)));
     blocks
         .extend(profile.field.iter().flat_map(|findings| crate::field::summary::blocks(findings, most_rows)));
+    blocks.push(super::blocking::block(profile, most_rows));
     blocks.extend(super::events::blocks(profile, most_rows));
     blocks.push(Block::Lines(applicable(legend).chain(profile.remarks().map(str::to_owned)).collect()));
     Document(blocks)

@@ -1,8 +1,27 @@
 //! What an installed app's main thread went through.
 
 pub use dexlathe_capture::EventKind;
+pub use dexlathe_symbols::CallKind;
 
-use super::NameId;
+use super::{NameId, Series};
+
+/// The main thread's calls of one method outside the app, from one caller.
+///
+/// If [`CallKind::always_blocks`], any call makes a row, so their number is as steady as any count. Other kinds
+/// have a row only where they were slow.
+#[derive(Clone, Debug)]
+pub struct BlockingCall {
+    /// What was called.
+    pub name: NameId,
+    /// The app's method that called it, unless that path was folded away.
+    pub caller: Option<NameId>,
+    /// What it does.
+    pub kind: CallKind,
+    /// Exactly how often.
+    pub calls: Series,
+    /// The time of those calls.
+    pub total_ns: Series,
+}
 
 /// A start-up, a slow message or frame, a hang, or the end of the run before.
 #[derive(Clone, Debug)]

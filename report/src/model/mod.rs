@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 pub use dexlathe_capture::ProbeCost;
 
-pub use self::events::{Event, EventAllocation, EventCall, EventKind};
+pub use self::events::{BlockingCall, CallKind, Event, EventAllocation, EventCall, EventKind};
 pub use self::series::{Series, Spread};
 pub use self::tree::{Node, Tree};
 
@@ -41,6 +41,8 @@ pub struct Profile {
     pub processes: Vec<Process>,
     /// What the main thread of each process went through.
     pub events: Vec<Event>,
+    /// The main thread's calls that may block, longest first. Only `instrument --calls` sees them.
+    pub blocking_calls: Vec<BlockingCall>,
     /// Each condition's distinct values over the processes. Normally there is one.
     pub conditions: BTreeMap<String, Vec<String>>,
     /// What was folded or dropped.

@@ -93,7 +93,7 @@ impl Env {
         probe!(c"nativeThrown", c"(I)V", thrown(method) -> ());
         probe!(c"nativeAllocate", c"(I)I", allocate(site) -> i32);
         probe!(c"nativeAllocateArray", c"(II)I", allocate_array(site, length) -> i32);
-        self.register(class, c"open", c"(Ljava/lang/String;JJIZ)Z", open as _)?;
+        self.register(class, c"open", c"(Ljava/lang/String;JJII)Z", open as _)?;
         self.register(class, c"condition", c"(Ljava/lang/String;Ljava/lang/String;)V", condition as _)?;
         self.register(class, c"dropped", c"(I)V", dropped as _)?;
         self.register(class, c"attach", c"(Ljava/lang/String;)Z", attach as _)?;
@@ -124,11 +124,12 @@ extern "C" fn open(
     high: u64,
     low: u64,
     limit: u32,
-    estimates: u8,
+    estimated_below: u32,
 ) -> bool {
     let build_id = ((u128::from(high) << 64) | u128::from(low)).to_be_bytes();
-    let (limit, estimates) = ((limit != 0).then_some(limit), estimates != 0);
-    let started = |folder: Vec<u8>| process::start(&Options { folder: &folder, build_id, limit, estimates });
+    let limit = (limit != 0).then_some(limit);
+    let started =
+        |folder: Vec<u8>| process::start(&Options { folder: &folder, build_id, limit, estimated_below });
     env.text(folder).and_then(started).is_some()
 }
 

@@ -19,15 +19,15 @@ pub const LONG_CALL_NS: u64 = 100_000;
 pub const LONG_CALLS: u32 = 16_384;
 
 /// A path is reviewed after this many timed calls. A power of two.
-pub const REVIEW_CALLS: u64 = 1024;
+pub const REVIEW_CALLS: u64 = 512;
 /// While only some of its calls are timed, it is reviewed after this many of those.
 pub const REVIEW_SAMPLES: u64 = 16;
 /// A path whose calls take less than this on average is timed only now and then.
-pub const BRIEF_NS: u64 = 1_000;
+pub const BRIEF_NS: u64 = 3_000;
 /// The mean number of untimed calls between two samples.
 pub const SKIPPED_CALLS: u32 = 128;
 /// A sample this long puts its path back to timing every call.
-pub const SLOW_SAMPLE_NS: u64 = 20_000;
+pub const SLOW_SAMPLE_NS: u64 = 50_000;
 /// A slow sample stands for other calls as if it took at most this long.
 pub const SLOW_SAMPLE_CAP_NS: u64 = 500_000;
 

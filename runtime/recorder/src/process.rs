@@ -26,8 +26,8 @@ pub struct Options<'a> {
     pub build_id: [u8; 16],
     /// The largest size of the capture, if the user lowers it.
     pub limit: Option<u32>,
-    /// Whether hot, brief paths may go partly untimed.
-    pub estimates: bool,
+    /// Hot, brief paths may go partly untimed if their method's id is below this.
+    pub estimated_below: u32,
 }
 
 pub struct Process {
@@ -88,7 +88,7 @@ impl Process {
         for pair in pairs {
             block.add(pair)?;
         }
-        let tuning = Tuning::new(rate, options.estimates);
+        let tuning = Tuning::new(rate, options.estimated_below);
         Some(Self {
             store,
             tuning,

@@ -32,7 +32,7 @@ pub struct Seat {
 
 #[inline(always)]
 fn cache_slot(thread: usize) -> &'static AtomicPtr<Seat> {
-    &CACHE[(((thread >> 4) as u32).wrapping_mul(0x9E37_79B1) >> (32 - CACHE_BITS)) as usize]
+    &CACHE[((thread as u32).wrapping_mul(0x9E37_79B1) >> (32 - CACHE_BITS)) as usize]
 }
 
 /// The calling thread's tree, if the cache has it and nothing needs attention.

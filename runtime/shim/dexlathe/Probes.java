@@ -79,7 +79,7 @@ public final class Probes {
   @CriticalNative
   static native int echo(int value);
 
-  static native boolean open(String folder, long buildHigh, long buildLow, int limit, boolean estimates);
+  static native boolean open(String folder, long buildHigh, long buildLow, int limit, int estimatedBelow);
 
   static native void condition(String key, String value);
 

@@ -30,8 +30,9 @@ final class Settings {
   /** Begins a capture in `folder`, and says whether that worked. */
   boolean open(String folder) {
     int limit = (int) Math.max(0, Math.min(number(option("limit")), Integer.MAX_VALUE));
-    boolean estimates = !option("estimates").equals("off");
-    return Probes.open(folder, number(fields.get(0)), number(fields.get(1)), limit, estimates);
+    // Later ids are calls out of the app, among which the one that blocks must not be missed.
+    int estimatedBelow = option("estimates").equals("off") ? 0 : (int) number(option("methods"));
+    return Probes.open(folder, number(fields.get(0)), number(fields.get(1)), limit, estimatedBelow);
   }
 
   /** Adds the conditions of the run to the capture. */

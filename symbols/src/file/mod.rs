@@ -48,14 +48,88 @@ pub struct SiteId(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Probing {
     /// It has timing probes.
-    Timed = 0,
+    Timed,
     /// It has none by choice, so its time counts as its caller's.
-    Filtered = 1,
+    Filtered,
     /// It could not be rewritten.
-    Skipped = 2,
+    Skipped,
+    /// It has no code in the app, and is timed where the app calls it.
+    Called(CallKind),
 }
 
-/// A method of the app.
+impl Probing {
+    /// In the order of their numbers in the file.
+    const ALL: [Self; 12] = {
+        use CallKind::*;
+        use Probing::*;
+        [
+            Timed,
+            Filtered,
+            Skipped,
+            Called(Binder),
+            Called(File),
+            Called(Network),
+            Called(Database),
+            Called(Wait),
+            Called(Stream),
+            Called(Inflation),
+            Called(Lock),
+            Called(Native),
+        ]
+    };
+
+    /// Its number in the file.
+    pub fn number(self) -> u8 {
+        Self::ALL.iter().position(|&known| known == self).expect("each is listed") as u8
+    }
+}
+
+/// What a call out of the app does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum CallKind {
+    /// It asks another process.
+    Binder,
+    /// It uses the file system.
+    File,
+    /// It uses the network.
+    Network,
+    /// It runs SQLite.
+    Database,
+    /// It sleeps, or waits for another thread.
+    Wait,
+    /// It reads or writes a stream, which may be a file, a socket or only memory.
+    Stream,
+    /// It builds views from a layout.
+    Inflation,
+    /// It takes a lock, which is mostly free.
+    Lock,
+    /// It runs the app's native code.
+    Native,
+}
+
+impl CallKind {
+    /// Its name in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Binder => "binder",
+            Self::File => "file",
+            Self::Network => "network",
+            Self::Database => "database",
+            Self::Wait => "wait",
+            Self::Stream => "stream",
+            Self::Inflation => "inflation",
+            Self::Lock => "lock",
+            Self::Native => "native",
+        }
+    }
+
+    /// Whether any such call puts the thread at the mercy of something else, however quick it was this time.
+    pub fn always_blocks(self) -> bool {
+        self <= Self::Wait
+    }
+}
+
+/// A method of the app, or one that it calls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct MethodSymbol<'a> {
     /// Its real name, file and first line.

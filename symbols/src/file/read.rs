@@ -102,7 +102,7 @@ impl Symbols {
     /// The method with this id, unless there is none or its record is damaged.
     pub fn method(&self, id: MethodId) -> Option<MethodSymbol<'_>> {
         let [frame @ .., probing] = self.record::<METHOD_WORDS>(&self.methods, id.0)?;
-        let probing = *[Probing::Timed, Probing::Filtered, Probing::Skipped].get(probing as usize)?;
+        let probing = *Probing::ALL.get(probing as usize)?;
         Some(MethodSymbol { start: self.frame(frame)?, probing })
     }
 

@@ -24,7 +24,7 @@ impl Chunk {
     /// Adds the method with the next id.
     pub fn push_method(&mut self, method: MethodSymbol) {
         let [class, name, parameters, file, line] = self.frame(method.start);
-        self.methods.push([class, name, parameters, file, line, method.probing as u32]);
+        self.methods.push([class, name, parameters, file, line, method.probing.number().into()]);
     }
 
     /// Adds the site with the next id. Its container's id counts from the start of the file.

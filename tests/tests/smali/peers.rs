@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 use dexlathe_apk::App;
 use dexlathe_dex::Dex;
@@ -33,14 +34,21 @@ fn assert_same_classes(expected: &Path, actual: &Path, what: &str) {
     }
 }
 
-/// Our text is baksmali's, and baksmali sees no change after we assemble its text.
+/// These runs are too short to repay the optimising compiler.
+fn jvm(tool: &Tool) -> Command {
+    let mut command = tool.command();
+    command.env("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
+    command
+}
+
+/// Our text is baksmali's, and baksmali sees no change after we assemble its text, or smali ours.
 fn round_trip(app: &Path) -> Option<()> {
-    let baksmali = Tool::find("baksmali")?;
+    let (baksmali, smali) = (Tool::find("baksmali")?, Tool::find("smali")?);
     for file in App::open(app).unwrap().parts().iter().flat_map(|part| part.dex_files().unwrap()) {
         let folder = tempfile::tempdir().unwrap();
         let at = |name: &str| folder.path().join(name);
         let disassemble =
-            |dex, to| baksmali.command().args(["d", "-a", "28"]).arg(at(dex)).option("-o", at(to)).succeeds();
+            |dex, to| jvm(&baksmali).args(["d", "-a", "28"]).arg(at(dex)).option("-o", at(to)).succeeds();
         fs::write(at("original.dex"), &file.bytes).unwrap();
         disassemble("original.dex", "theirs");
         convert("disasm", &at("original.dex"), &at("ours")).succeeds();
@@ -48,6 +56,21 @@ fn round_trip(app: &Path) -> Option<()> {
         convert("asm", &at("theirs"), &at("again.dex")).succeeds();
         disassemble("again.dex", "again");
         assert_same_classes(&at("theirs"), &at("again"), &file.location);
+
+        let through_smali = |text, to| {
+            jvm(&smali).args(["a", "-a", "28"]).arg(at(text)).option("-o", at("smali.dex")).succeeds();
+            disassemble("smali.dex", to);
+            fs::remove_file(at("smali.dex")).unwrap();
+            classes_in(&at(to))
+        };
+        // smali tidies some classes, whoever wrote the text: it merges tries and drops default values.
+        let (original, from_ours) = (classes_in(&at("theirs")), through_smali("ours", "from-ours"));
+        assert!(original.keys().eq(from_ours.keys()), "{}", file.location);
+        let tidied = original.values().zip(from_ours.values()).filter(|(a, b)| a != b).count();
+        println!("{}: smali changes {tidied} of {} classes", file.location, original.len());
+        if tidied > 0 {
+            assert!(from_ours == through_smali("theirs", "from-theirs"), "{}", file.location);
+        }
     }
     Some(())
 }

@@ -69,7 +69,7 @@ impl Record {
         let target = Target {
             app: self.app,
             chose_probes: self.probes != ProbeArgs::default(),
-            options: self.probes.options(self.signing.resolve()?),
+            options: self.probes.options(self.signing.resolve()?)?,
             symbols: self.symbols,
         };
         if self.bisect {
@@ -98,7 +98,14 @@ fn print_summary(Recording { delivery, first_frames, .. }: &Recording) -> anyhow
     if delivery.symbols.is_some() {
         let sources = Sources::open(std::slice::from_ref(&delivery.folder), &[])?;
         let selection = Selection { without_paths: !Format::Table.shows_paths(), ..Selection::default() };
-        Format::Table.write(&Profile::new(&sources, &selection)?, Style::default(), out)?;
+        let profile = Profile::new(&sources, &selection)?;
+        Format::Table.write(&profile, Style::default(), out)?;
+        if profile.is_worth_pruning() {
+            let folder = delivery.folder.display();
+            eprintln!(
+                "note: the probes took much of this run; to drop the costliest, record with --prune {folder}"
+            );
+        }
     }
     Ok(())
 }

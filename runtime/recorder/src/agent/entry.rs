@@ -88,7 +88,7 @@ fn start(vm: *mut JavaVM, text: &[u8], jni: Option<Jni>) -> Result<(), Failure<'
         let (build_id, limit) = ([0; 16], options.limit);
         let process = match home.as_deref().unwrap_or(folder) {
             b"" => process::get().ok_or((c"name a folder for captures with dir=DIR", folder))?,
-            path => process::start(&process::Options { folder: path, build_id, limit, estimates: true })
+            path => process::start(&process::Options { folder: path, build_id, limit, estimated_below: !0 })
                 .ok_or((c"cannot write a capture in the folder", folder))?,
         };
         let agent = Agent::new(vm, process, options).map_err(|why| (why, &text[..0]))?;

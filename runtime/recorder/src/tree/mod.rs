@@ -37,17 +37,19 @@ const TOTALS: u32 = FOLDED;
 #[derive(Clone, Copy)]
 pub struct Tuning {
     pub long_call: u64,
-    /// Zero if every call is to be timed.
+    /// Methods from this id on have every call timed.
+    estimated_below: u32,
     brief: u64,
     slow_sample: u64,
     slow_sample_cap: u64,
 }
 
 impl Tuning {
-    pub fn new(rate: Rate, estimates: bool) -> Self {
+    pub fn new(rate: Rate, estimated_below: u32) -> Self {
         Self {
             long_call: rate.ticks(limits::LONG_CALL_NS),
-            brief: if estimates { rate.ticks(limits::BRIEF_NS) } else { 0 },
+            estimated_below,
+            brief: rate.ticks(limits::BRIEF_NS),
             slow_sample: rate.ticks(limits::SLOW_SAMPLE_NS),
             slow_sample_cap: rate.ticks(limits::SLOW_SAMPLE_CAP_NS),
         }

@@ -31,7 +31,7 @@ impl Tree {
         } else {
             limits::REVIEW_CALLS
         });
-        if self.tuning.brief == 0 || node.link.owner == self.root {
+        if node.link.key >= self.tuning.estimated_below || node.link.owner == self.root {
             return;
         }
         let link = Link { owner: at, key: TOTALS };
@@ -84,14 +84,14 @@ impl Tree {
     pub fn become_scratch(&mut self) {
         self.seen_switch = None;
         self.until_measuring = u64::MAX;
-        (self.tuning.long_call, self.tuning.slow_sample) = (u64::MAX, u64::MAX);
+        (self.tuning.long_call, self.tuning.slow_sample, self.tuning.brief) = (u64::MAX, u64::MAX, u64::MAX);
     }
 
     /// Sets the scratch tree up so that probes with the id zero take one kind of path.
     pub fn begin_trial(&mut self, trial: Trial) {
         self.enter(trial as u32);
         self.fold.forced = trial == Trial::Folded;
-        self.tuning.brief = if trial == Trial::Sampled { u64::MAX } else { 0 };
+        self.tuning.estimated_below = u32::from(trial == Trial::Sampled);
         self.allocate(0, 0, 0);
         let token = self.enter(0);
         self.unwind(token as u32);
