@@ -50,4 +50,4 @@ pub const TEXT_UNITS: usize = 1 << 20;
 /// How many events of each kind the agent keeps.
 pub const AGENT_EVENTS: usize = 32_768;
 /// With more samples alive than this, a snapshot does not name their sites. ART aborts at twice as many.
-pub const LOCAL_REFERENCES: u64 = 4_000_000;
+pub const LOCAL_REFERENCES: usize = 4_000_000;

@@ -1,16 +1,13 @@
 //! Allocations, frees, pauses, threads, classes, locks, exceptions and calls.
 
-use dexlathe_tests::{Run, Tool, dexlathe, fixture, need, path_from};
+use dexlathe_tests::{Run, dexlathe, fixture, need};
 
 use crate::support::{Lab, number, row};
 
 #[test]
 fn counts_equal_those_of_a_plain_agent() {
-    let (lab, compiler) = (need!(Lab::new()), need!(Tool::find("cc")));
-    let mut compile = compiler.command();
-    compile.args(["-O2", "-shared", "-fPIC"]).option("-I", need!(path_from("DEXLATHE_ART")).join("include"));
-    compile.arg(fixture("agent/counter.c")).option("-o", lab.path("counter.so")).succeeds();
-    let counter = format!("-agentpath:{}", lab.path("counter.so").display());
+    let lab = need!(Lab::new());
+    let counter = need!(lab.compile("counter"));
     let printed = lab.loaded("sample=0").args([&counter, "Mix", "20000"]).succeeds();
 
     let findings = lab.findings();
@@ -62,6 +59,13 @@ fn exceptions_and_calls_are_counted_on_request() {
     let thrown = row(&findings["exceptions"], "type", "java.lang.ArrayIndexOutOfBoundsException");
     assert_eq!((&thrown["method"], &thrown["count"]), (&"Mix.fail(int[])".into(), &25.into()));
     assert_eq!(row(&findings["methods"], "method", "Mix.points()")["count"], 100);
+}
+
+/// A tag that is set just as a pause begins may still spare one.
+#[test]
+fn tags_keep_no_garbage_alive() {
+    let printed = need!(Lab::new()).loaded("heap=off").arg("Garbage").succeeds();
+    assert!(printed.trim().parse::<u32>().unwrap() < 12, "{printed}");
 }
 
 /// `DEXLATHE_SOAK_SECONDS` makes it longer.

@@ -16,6 +16,17 @@ fn a_second_attach_only_takes_a_snapshot() {
 }
 
 #[test]
+fn it_runs_on_what_android_8_offers() {
+    let lab = need!(Lab::new());
+    let limited = format!("{}={}", need!(lab.compile("android8")), lab.agent("sample=0"));
+    lab.debuggable().args(["-Xplugin:libopenjdkjvmti.so", &limited, "Mix", "100"]).succeeds();
+    let findings = lab.findings();
+    assert_eq!(row(&findings["sites"], "type", "Mix$Point")["stack"][0], "Mix.points():12");
+    row(&findings["heap"]["classes"], "type", "java.lang.String");
+    assert_eq!(lab.report("json").json()["conditions"]["agent.locks"], "refused by the runtime");
+}
+
+#[test]
 fn the_app_runs_on_whatever_goes_wrong() {
     let lab = need!(Lab::new());
     let file_as_folder = format!("dir={}", lab.path("agent.so").display());

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
-use dexlathe_tests::{Run, Tool, compile_java, dexlathe};
+use dexlathe_tests::{Run, Tool, compile_java, dexlathe, fixture, path_from};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -29,6 +29,14 @@ impl Lab {
 
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
+    }
+
+    /// Builds one of the fixtures' agents, and gives the option that loads it.
+    pub fn compile(&self, name: &str) -> Option<String> {
+        let (mut compile, library) = (Tool::find("cc")?.command(), self.path(&format!("{name}.so")));
+        compile.args(["-O2", "-shared", "-fPIC"]).option("-I", path_from("DEXLATHE_ART")?.join("include"));
+        compile.arg(fixture(&format!("agent/{name}.c"))).option("-o", &library).succeeds();
+        Some(format!("-agentpath:{}", library.display()))
     }
 
     /// The library and its options, as ART takes them.

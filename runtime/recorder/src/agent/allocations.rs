@@ -16,9 +16,6 @@ use super::local::{self, Local};
 use super::names::Origin;
 use crate::{clock, limits, sys};
 
-/// How many objects have tags.
-pub static TAGGED: AtomicU64 = AtomicU64::new(0);
-
 pub struct Sampler {
     interval: u32,
     /// The bytes before the next mark.
@@ -85,7 +82,7 @@ impl Tag {
     }
 
     fn now() -> u32 {
-        (clock::system_ns(libc::CLOCK_MONOTONIC) / LIFETIME_STEP_NS) as u32 & FIELD_MASK
+        (clock::system_ns(libc::CLOCK_MONOTONIC_COARSE) / LIFETIME_STEP_NS) as u32 & FIELD_MASK
     }
 
     pub fn site(self) -> Ref {
@@ -152,8 +149,7 @@ fn record(
         site.bytes += bytes;
         Some(at)
     })?;
-    TAGGED.fetch_add(1, Ordering::Relaxed);
-    agent.events.set_tag(object, Tag::new(site, size).0)
+    agent.tags.set(object, Tag::new(site, size))
 }
 
 pub extern "C" fn on_free(_: Jvmti, tag: Tag) {
@@ -163,5 +159,5 @@ pub extern "C" fn on_free(_: Jvmti, tag: Tag) {
     counter(&mut site.freed_count).fetch_add(count, Ordering::Relaxed);
     counter(&mut site.freed_bytes).fetch_add(bytes, Ordering::Relaxed);
     counter(&mut site.lifetimes).fetch_add(count * u64::from(tag.age()), Ordering::Relaxed);
-    TAGGED.fetch_sub(1, Ordering::Relaxed);
+    agent.tags.freed();
 }

@@ -9,6 +9,7 @@ use jni_sys::{JNI_OK, JavaVM, jclass, jobject, jstring};
 
 use super::journal::Journal;
 use super::jvmti::{Event, Jni, Jvmti, can};
+use super::tags::Tags;
 use super::{AGENT, Agent, allocations, events, exit, local};
 use crate::jni::Env;
 use crate::process;
@@ -116,7 +117,9 @@ impl Agent {
         process: &'static process::Process,
         options: Options,
     ) -> Result<&'static Self, &'static CStr> {
-        let events = Jvmti::new(vm, can::TAG | can::SEE_THE_HEAP | can::NAME_SOURCES).ok_or(NO_JVMTI)?;
+        let events = Jvmti::new(vm, can::TAG | can::SEE_THE_HEAP | can::NAME_LINES).ok_or(NO_JVMTI)?;
+        // API 26 does not offer this (`kPotentialCapabilities`), and stacks then have no file names.
+        events.add(can::NAME_FILES);
         let classes = Jvmti::new(vm, can::TAG).ok_or(NO_JVMTI)?;
         let callbacks = [
             (Event::VmInit, on_init as *const ()),
@@ -136,9 +139,11 @@ impl Agent {
             (Event::MethodExit, events::on_return as _),
         ];
         events.set_callbacks(&callbacks).ok_or(NO_JVMTI)?;
+        let tags = Tags::new(vm, events).ok_or(NO_JVMTI)?;
         let journal = Lock::new(Journal::new(process.store, options.sample).ok_or(NO_ROOM)?);
         let key = local::new_key().ok_or(NO_ROOM)?;
-        Ok(sys::try_leak(Self { process, vm, events, classes, options, key, journal }).ok_or(NO_ROOM)?)
+        Ok(sys::try_leak(Self { process, vm, events, tags, classes, options, key, journal })
+            .ok_or(NO_ROOM)?)
     }
 
     fn listen(&self) {

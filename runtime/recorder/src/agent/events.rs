@@ -67,6 +67,7 @@ impl Agent {
 
 pub extern "C" fn on_pause_start(_: Jvmti) {
     let Some(agent) = super::get() else { return };
+    agent.tags.collection_begins(clock::now());
     agent.journal.with(|journal| {
         // The pause is timed from after our own work.
         let survivors = journal.note_survivors();

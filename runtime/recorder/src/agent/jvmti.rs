@@ -29,12 +29,14 @@ pub struct Jni(pub *mut JNIEnv);
 /// Bits of `jvmtiCapabilities`.
 pub mod can {
     pub const TAG: u64 = 1;
-    pub const NAME_SOURCES: u64 = (1 << 11) | (1 << 12);
+    pub const NAME_FILES: u64 = 1 << 11;
+    pub const NAME_LINES: u64 = 1 << 12;
     pub const SEE_EXCEPTIONS: u64 = 1 << 17;
     pub const SEE_CALLS: u64 = (1 << 24) | (1 << 25);
     pub const SEE_LOCKS: u64 = 1 << 28;
     pub const SEE_BINDING: u64 = 1 << 30;
-    pub const SEE_THE_HEAP: u64 = (1 << 29) | (1 << 31) | (1 << 32);
+    pub const SEE_FREES: u64 = 1 << 32;
+    pub const SEE_THE_HEAP: u64 = (1 << 29) | (1 << 31) | SEE_FREES;
 }
 
 #[derive(Clone, Copy)]

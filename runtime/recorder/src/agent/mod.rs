@@ -3,7 +3,7 @@
 //! | module | job |
 //! |---|---|
 //! | [`entry`] | starting, at load, on attach or from the shim |
-//! | [`allocations`] | sampling allocations, and following them to their frees |
+//! | [`allocations`], [`tags`] | sampling allocations, and following them to their frees |
 //! | [`events`] | pauses, threads, classes, locks, exceptions and calls |
 //! | [`snapshot`], [`exit`] | walking the live heap; doing so at exit |
 //! | [`names`], [`journal`] | writing each class, method and stack once; the agent's part of the capture |
@@ -21,6 +21,7 @@ mod jvmti;
 mod local;
 mod names;
 mod snapshot;
+mod tags;
 
 use core::ptr::null_mut;
 use core::sync::atomic::{AtomicPtr, Ordering};
@@ -30,6 +31,7 @@ use jni_sys::JavaVM;
 
 use self::journal::Journal;
 use self::jvmti::Jvmti;
+use self::tags::Tags;
 use crate::process::{self, Process};
 use crate::sys::Lock;
 
@@ -38,8 +40,9 @@ static AGENT: AtomicPtr<Agent> = AtomicPtr::new(null_mut());
 struct Agent {
     process: &'static Process,
     vm: *mut JavaVM,
-    /// Gets the events. Its tags are on sampled objects.
+    /// Gets the events.
     events: Jvmti,
+    tags: Tags,
     /// Its tags are on classes, and say where their records are.
     classes: Jvmti,
     options: Options,

@@ -29,7 +29,8 @@ impl Origin {
 
 impl Frame {
     fn below(self, caller: Key) -> Key {
-        caller.and(self.method as usize as u64).and(self.location as u64)
+        // A position has under 20 bits, and addresses differ in their low 44.
+        caller.and(self.method as usize as u64 ^ (self.location as u64).rotate_left(44))
     }
 }
 

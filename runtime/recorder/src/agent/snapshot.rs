@@ -12,7 +12,7 @@ use dexlathe_capture::layout::{CELL, Ref, Text};
 use jni_sys::jclass;
 
 use super::Agent;
-use super::allocations::{TAGGED, Tag};
+use super::allocations::Tag;
 use super::entry::NO_ROOM;
 use super::journal::Key;
 use super::jvmti::{Jni, Jvmti, StackLocal, can};
@@ -56,7 +56,8 @@ impl Agent {
     }
 
     fn walk(&self, jni: Jni, jvmti: Jvmti) -> Option<()> {
-        let has_sites = jni.scoped(|| self.mark_samples(jvmti)).is_some().into();
+        let mark = |&table: &Jvmti| jni.scoped(|| self.mark_samples(table, jvmti));
+        let has_sites = self.tags.tables.iter().try_for_each(mark).is_some().into();
         let record = Snapshot { at: clock::now(), has_sites, ..Default::default() };
         let snapshot = self.journal.with(|journal| journal.block.add(record))?;
         // ART does not follow a loader to its classes. These local references make each class a root.
@@ -74,10 +75,10 @@ impl Agent {
         (!walk.failed).then(|| self.process.store.base.get::<Snapshot>(snapshot).complete = 1)
     }
 
-    fn mark_samples(&self, jvmti: Jvmti) -> Option<()> {
+    fn mark_samples(&self, table: Jvmti, jvmti: Jvmti) -> Option<()> {
         let has_history = self.journal.with(|journal| journal.totals.windows > 0);
-        (has_history && TAGGED.load(Ordering::Relaxed) <= limits::LOCAL_REFERENCES).then_some(())?;
-        let (objects, tags) = self.events.tagged()?;
+        (has_history && self.tags.count.load(Ordering::Relaxed) <= limits::LOCAL_REFERENCES).then_some(())?;
+        let (objects, tags) = table.tagged()?;
         // Most samples are garbage by now, and tagging is dear.
         let may_leak = |site: &Site| site.has_survivors != 0 || site.freed_bytes == 0;
         let sites = objects.iter().zip(tags.iter().map(|&tag| Tag(tag).site()));
