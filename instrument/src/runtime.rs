@@ -40,6 +40,8 @@ pub(crate) fn declare(app: &App, edit: &mut Edit<'_>, options: &Options, notes: 
                     .with(attr::NAME, PROVIDER_CLASS)
                     .with(attr::PERMISSION, "android.permission.DUMP")
                     .with(attr::EXPORTED, true)
+                    // Recording starts here at the latest, so it covers the app's own providers.
+                    .with(attr::INIT_ORDER, i32::MAX)
                     .with(attr::AUTHORITIES, &*format!("{}.dexlathe", facts.package)),
             );
         }

@@ -23,7 +23,7 @@ public final class Agent {
     try {
       loadJvmti();
       failure = start(options);
-    } catch (NoSuchMethodException tooOld) {
+    } catch (ClassNotFoundException | NoSuchMethodException tooOld) {
       failure = "it needs Android 8.0 (API 26)";
     } catch (InvocationTargetException refusal) {
       failure = refusal.getCause().toString();

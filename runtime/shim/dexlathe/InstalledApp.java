@@ -3,16 +3,13 @@ package dexlathe;
 import android.os.Build;
 import android.os.Environment;
 import android.os.Process;
+import android.os.StrictMode;
 import android.util.Log;
 import dalvik.system.BaseDexClassLoader;
 import java.io.File;
 import java.io.IOException;
 
-/**
- * Starts the recorder in an installed app, where the first probe comes before any Context.
- *
- * <p>Only the library touches the disk, so the app's StrictMode policy sees nothing.
- */
+/** Starts the recorder in an installed app, where the first probe may come before any Context. */
 final class InstalledApp {
   // From android.os.UserHandle and android.os.Process.
   private static final int PER_USER_RANGE = 100000;
@@ -25,7 +22,14 @@ final class InstalledApp {
   /** Returns false in an isolated process, which can open none of the app's files. */
   static boolean open(Settings settings) throws IOException {
     if (Process.myUid() % PER_USER_RANGE >= FIRST_APP_ZYGOTE_ISOLATED_UID) return false;
-    System.loadLibrary("dexlathe");
+    // The search for the library reads the disk, for which the app's policy may later end it. What the
+    // library itself does, StrictMode does not see.
+    StrictMode.ThreadPolicy policy = StrictMode.allowThreadDiskReads();
+    try {
+      System.loadLibrary("dexlathe");
+    } finally {
+      StrictMode.setThreadPolicy(policy);
+    }
     String[] folders = folders(settings);
     for (String folder : folders) {
       if (settings.open(folder)) return true;

@@ -1,6 +1,8 @@
 package dexlathe;
 
+import android.os.Build;
 import android.os.Looper;
+import android.os.StrictMode;
 import android.util.Printer;
 import java.lang.reflect.Field;
 
@@ -37,6 +39,7 @@ final class Messages {
 
   /** Gives null if the app's printer cannot be seen, since we might then replace it. */
   static Messages of(Looper looper) {
+    StrictMode.VmPolicy theirs = Build.VERSION.SDK_INT >= 28 ? HiddenApi.permit() : null;
     try {
       // There is no getter. Apps of every target level may use this field (@UnsupportedAppUsage).
       Field slot = Looper.class.getDeclaredField("mLogging");
@@ -44,6 +47,21 @@ final class Messages {
       return new Messages(looper, slot);
     } catch (NoSuchFieldException hidden) {
       return null;
+    } finally {
+      if (theirs != null) StrictMode.setVmPolicy(theirs);
+    }
+  }
+
+  /** An app may have StrictMode end it for any use of a hidden field. Needs API 28. */
+  private static final class HiddenApi {
+    /** Returns the policy to put back, or null if it was not changed. */
+    static StrictMode.VmPolicy permit() {
+      StrictMode.VmPolicy theirs = StrictMode.getVmPolicy();
+      StrictMode.VmPolicy ours = new StrictMode.VmPolicy.Builder(theirs).permitNonSdkApiUsage().build();
+      // Setting a policy is a call to the system server. Only its text shows what it detects.
+      if (ours.toString().equals(theirs.toString())) return null;
+      StrictMode.setVmPolicy(ours);
+      return theirs;
     }
   }
 

@@ -60,8 +60,12 @@ fn the_shim_verifies_and_has_no_static_initialiser() {
     fs::write(&file, SHIM_DEX).unwrap();
     assert!(SHIM_DEX.starts_with(b"dex\n035\0"));
     let findings = need!(Tool::art("art-verify")).command().arg(&file).succeeds();
-    // These call later APIs than the verifier's, behind a check of the level. Neither is hot.
-    let later_api = ["SOFT\tLdexlathe/LastExit;->note(", "SOFT\tLdexlathe/Launch;->finish("];
+    // These call later APIs than the verifier's, behind a check of the level. None is hot.
+    let later_api = [
+        "SOFT\tLdexlathe/LastExit;->note(",
+        "SOFT\tLdexlathe/Launch;->finish(",
+        "SOFT\tLdexlathe/Messages$HiddenApi;",
+    ];
     let mut others = findings.lines().filter(|line| !later_api.iter().any(|start| line.starts_with(start)));
     assert!(
         !others.any(|line| ["HARD", "LOCK", "SOFT"].iter().any(|kind| line.starts_with(kind))),

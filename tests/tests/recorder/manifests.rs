@@ -36,6 +36,7 @@ fn gains_only(aapt2: &Tool, input: &Path, options: &[&str], more: &[&str]) {
         "A: permission(0x01010006)=\"android.permission.DUMP\"",
         "A: exported(0x01010010)=true",
         &format!("A: authorities(0x01010018)=\"{}.dexlathe\"", facts.package),
+        "A: initOrder(0x0101001a)=2147483647",
     ];
     assert_eq!(kept.next(), None, "{}", input.display());
     assert_eq!(added, [more, &provider].concat(), "{}", input.display());

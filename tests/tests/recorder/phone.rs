@@ -154,6 +154,15 @@ fn the_app_may_set_remove_and_wrap_the_printer() {
 }
 
 #[test]
+fn the_app_s_strict_mode_sees_nothing_of_ours_and_stays_on() {
+    for (api, masks) in [(21, "3"), (28, "323")] {
+        let phone = need!(Phone::new());
+        assert_eq!(phone.run(api, "strict"), format!("0 violations, then 1; masks {masks}\n"));
+        assert_eq!(phone.json(&[])["allocations"][0]["count"], 3);
+    }
+}
+
+#[test]
 fn the_provider_serves_captures_and_nothing_else() {
     let phone = need!(Phone::new());
     let (usual, before_unlock) = (phone.captures("user"), phone.captures("user_de"));
