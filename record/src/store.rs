@@ -47,6 +47,8 @@ pub struct Journal {
 pub struct AppJournal {
     /// The process that holds the provider, if known.
     pub main_process: Option<String>,
+    /// The Android user that it was last recorded for, if one was named.
+    pub user: Option<u32>,
     /// The fingerprint of a copy with no probes that we signed and installed. It is no original.
     pub resigned: Option<String>,
     /// The fingerprint of the build that was last recorded, and its symbol file.

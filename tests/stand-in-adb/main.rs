@@ -13,8 +13,10 @@
 //! | `install-failure` | the reply to the next installation that passes the other checks |
 //! | `cut` | the connection is cut half way through the reply to any line with this text |
 //! | `more-rows` | what the provider lists after its captures |
+//! | `work-profile` | if it exists, there is a user 10. `managed` there forbids debugging |
+//! | `users` | the users who have the app, a line for each |
 //! | `system` | if it exists, the app came with the phone |
-//! | `log` | each command so far, as a JSON array |
+//! | `log` | each command so far, as a JSON array, without its `--user` |
 //! | `app/`, `data/`, `process/`, `crashes` | the app's APKs, its data, its running process, the crash log |
 
 mod app;
@@ -56,8 +58,10 @@ fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().collect();
     let mut words: Vec<&str> = arguments.iter().map(String::as_str).collect();
     words[0] = words[0].rsplit('/').next().unwrap();
+    let user =
+        words.iter().position(|word| *word == "--user").map(|at| words.drain(at..at + 2).last().unwrap());
     append("log", &serde_json::to_string(&words).unwrap());
-    match run(&words) {
+    match run(&words, user) {
         Ok(()) => ExitCode::SUCCESS,
         Err(message) => {
             eprintln!("{message}");
@@ -66,7 +70,13 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(words: &[&str]) -> Result<(), String> {
+fn run(words: &[&str], user: Option<&str>) -> Result<(), String> {
+    if api() < 23 && ["am", "pm", "content"].contains(&words[0]) {
+        eprintln!("WARNING: linker: libvendor.so has text relocations. Please fix.");
+    }
+    if user == Some("10") && setting("work-profile") == "managed" {
+        return Err("java.lang.SecurityException: Shell does not have permission to access user 10".into());
+    }
     match words {
         ["adb", "devices"] => println!("List of devices attached\n{}", setting("devices")),
         ["adb", "-s", serial, ..] if !setting("devices").contains(&format!("{serial}\tdevice")) => {
@@ -75,8 +85,9 @@ fn run(words: &[&str]) -> Result<(), String> {
         ["adb", "-s", _, "exec-out", line] => exec_out(line),
         ["adb", "-s", _, "pull", from, to] => packages::pull(from, to)?,
         ["adb", "-s", _, verb @ ("install" | "install-multiple"), "-r", "-t", apks @ ..] => {
-            packages::install(verb, apks)?
+            packages::install(verb, apks, user)?
         }
+        ["cat", file] => io::stdout().write_all(&packages::read(file).ok_or("No such file")?).unwrap(),
         ["getprop", "ro.build.version.sdk"] => println!("{}", api()),
         ["settings", "get", "secure", "android_id"] => println!("5f1d3c9a7b2e4d60"),
         ["date", "+%s.%N"] => {
@@ -85,10 +96,10 @@ fn run(words: &[&str]) -> Result<(), String> {
             println!("{}.{fraction}", now.as_secs());
         }
         ["logcat", "-d", "-b", "crash", "-v", "threadtime"] => print!("{}", setting("crashes")),
-        ["pm", rest @ ..] | ["cmd", "package", rest @ ..] => packages::pm(rest)?,
-        ["am", rest @ ..] => app::am(rest)?,
+        ["pm", rest @ ..] | ["cmd", "package", rest @ ..] => packages::pm(rest, user.unwrap_or("0"))?,
+        ["am", rest @ ..] => app::am(rest, user)?,
         ["ps", rest @ ..] => app::ps(rest),
-        ["content", rest @ ..] => app::content(rest),
+        ["content", rest @ ..] => app::content(rest, user.unwrap_or("0")),
         _ => return Err(format!("the stand-in does not know {words:?}")),
     }
     Ok(())

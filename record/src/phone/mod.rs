@@ -4,6 +4,7 @@ mod crashes;
 mod packages;
 mod processes;
 mod provider;
+mod users;
 
 use std::time::Duration;
 
@@ -22,18 +23,18 @@ pub struct Phone {
     pub adb: Adb,
     /// Its API level.
     pub api: u32,
-    /// The Android user in the foreground.
-    user: u32,
+    /// The Android user that commands act for. Before API 24 the phone does not say, and it is the owner.
+    user: Option<u32>,
 }
 
 impl Phone {
     pub fn connect(serial: Option<&str>) -> Result<Self> {
-        let mut phone = Self { adb: Adb::connect(serial)?, api: 0, user: 0 };
+        let mut phone = Self { adb: Adb::connect(serial)?, api: 0, user: None };
         let level = phone.shell(&["getprop", "ro.build.version.sdk"])?;
         let Ok(api) = level.parse() else { refuse!("the phone gave {level:?} as its API level") };
         phone.api = api;
         // Where `am` lacks this command, it prints its usage.
-        phone.user = phone.shell(&["am", "get-current-user"])?.parse().unwrap_or(0);
+        phone.user = phone.shell(&["am", "get-current-user"])?.parse().ok();
         Ok(phone)
     }
 
@@ -65,7 +66,11 @@ impl Phone {
 
     /// What a command prints, its errors included.
     fn shell_within(&self, words: &[&str], limit: Duration) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.exec(words, "&1", limit)?).trim().to_owned())
+        let reply = self.exec(words, "&1", limit)?;
+        let reply = String::from_utf8_lossy(&reply);
+        // On some old phones, every Java command starts with complaints about the vendor's libraries.
+        let lines = reply.trim().lines().filter(|line| !line.starts_with("WARNING: linker: "));
+        Ok(lines.collect::<Vec<_>>().join("\n"))
     }
 
     /// Runs a command with its errors sent to `errors`. adb hands its first argument to the phone's shell
@@ -84,17 +89,5 @@ impl Phone {
             ),
         }
         Ok(reply.stdout)
-    }
-
-    /// A command with `--user` after its first two words. `pm` and `content` would assume the first user,
-    /// and older ones lack the option.
-    fn for_user<T>(&self, words: &[&str], run: impl FnOnce(&[&str]) -> T) -> T {
-        let user = self.user.to_string();
-        let option: &[&str] = if self.user == 0 { &[] } else { &["--user", &user] };
-        run(&[&words[..2], option, &words[2..]].concat())
-    }
-
-    fn shell_for_user(&self, words: &[&str]) -> Result<String> {
-        self.for_user(words, |words| self.shell(words))
     }
 }

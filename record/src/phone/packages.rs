@@ -10,10 +10,12 @@ use crate::{Result, limits};
 
 /// Failures that only uninstalling gets past, by a piece of the reply.
 const CLASHES: &[(&str, &str)] = &[
-    ("UPDATE_INCOMPATIBLE", "is signed with another key"),
-    ("INCONSISTENT_CERTIFICATES", "is signed with another key"),
+    ("UPDATE_INCOMPATIBLE", OTHER_KEY),
     ("VERSION_DOWNGRADE", "is a later version"),
+    ("PERMISSION_MODEL_DOWNGRADE", "targets a later Android"),
 ];
+
+const OTHER_KEY: &str = "is signed with another key";
 
 const NO_SPACE: &str = "the phone has no space for it: free some storage";
 
@@ -27,6 +29,7 @@ const FAILURES: &[(&str, &str)] = &[
     ("OLDER_SDK", "it needs a later Android than this phone has: use a newer phone"),
     ("DEPRECATED_SDK_VERSION", "it targets an Android too old for this phone: use an older phone"),
     ("NO_CERTIFICATES", "it has no signature that this phone reads: sign it with `dexlathe sign`"),
+    ("INCONSISTENT_CERTIFICATES", "its signatures disagree: sign all its APKs with `dexlathe sign`"),
     ("USER_RESTRICTED", "the phone forbids it: turn on \"Install via USB\", and accept the prompt"),
     ("VERIFICATION_FAILURE", "Play Protect stopped it: turn off \"Verify apps over USB\""),
     ("SHARED_USER_INCOMPATIBLE", "it shares a user id with another app: sign it with their key, by --ks"),
@@ -46,7 +49,17 @@ pub enum Rejection {
 }
 
 impl Rejection {
-    fn of(reply: &str) -> Self {
+    fn of(reply: &str, package: &str, api: u32) -> Self {
+        // Android 5 has two more ways to say this. It checks an app's own permissions against the old key
+        // first, and uses a code that later means only a damaged APK (`PackageManagerService.installPackageLI`).
+        let names_itself =
+            ["pkg=", "owned by "].iter().any(|lead| reply.contains(&format!("{lead}{package}]")));
+        let is_sound = !reply.contains("mismatched certificates");
+        if reply.contains("DUPLICATE_PERMISSION") && names_itself
+            || reply.contains("INCONSISTENT_CERTIFICATES") && api < 23 && is_sound
+        {
+            return Self::Clash(OTHER_KEY);
+        }
         let find =
             |table: &[(&str, &'static str)]| table.iter().find(|row| reply.contains(row.0)).map(|row| row.1);
         let said = reply.lines().find(|line| {
@@ -61,35 +74,56 @@ impl Rejection {
 }
 
 impl Phone {
-    /// Copies a package's APKs into a new `folder`. Gives false if it is not installed.
-    pub fn copy_apks(&self, package: &str, folder: &Path) -> Result<bool> {
+    /// The paths of a package's APKs, if the user has it.
+    pub fn apks(&self, package: &str) -> Result<Vec<String>> {
         let reply = self.shell_for_user(&["pm", "path", package])?;
-        let paths: Vec<_> = reply.lines().filter_map(|line| line.strip_prefix("package:")).collect();
+        let paths = packages_in(&reply);
         if paths.is_empty() && !reply.is_empty() {
             refuse!("the phone's package manager is not ready: let it finish starting. It said: {reply}");
         }
+        Ok(paths)
+    }
+
+    /// Another user who has the package, with the paths of its APKs. Installing it replaces theirs too.
+    pub fn apks_elsewhere(&self, package: &str) -> Result<Option<(u32, Vec<String>)>> {
+        for (user, _) in self.users()?.into_iter().filter(|other| Some(other.0) != self.user) {
+            let paths = packages_in(&self.shell(&["pm", "path", "--user", &user.to_string(), package])?);
+            if !paths.is_empty() {
+                return Ok(Some((user, paths)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Copies APKs from the phone into a new `folder`.
+    pub fn copy_apks(&self, paths: &[String], folder: &Path) -> Result<()> {
         fs::create_dir(folder).at(folder)?;
         for (index, path) in paths.iter().enumerate() {
             let copy = folder.join(format!("{index}.apk"));
             let reply = self.adb.run([OsStr::new("pull"), path.as_ref(), copy.as_ref()], limits::TRANSFER)?;
-            if !reply.succeeded {
-                refuse!(
-                    "cannot copy {path} from the phone: check the connection. adb said: {}",
-                    reply.text()
-                );
+            if reply.succeeded {
+                continue;
             }
+            // On Android 7.0 the shell may read APKs, but adb's daemon may not (sepolicy's `adbd.te`).
+            let bytes = self.exec(&["cat", path], "/dev/null", limits::TRANSFER)?;
+            if bytes.is_empty() {
+                refuse!("cannot copy {path} from the phone. adb said: {}", reply.text());
+            }
+            fs::write(&copy, bytes).at(&copy)?;
         }
-        Ok(!paths.is_empty())
+        Ok(())
     }
 
     /// Installs an app, or updates it and keeps its data.
-    pub fn install(&self, apks: &[PathBuf]) -> Result<Result<(), Rejection>> {
+    pub fn install(&self, package: &str, apks: &[PathBuf]) -> Result<Result<(), Rejection>> {
         let verb = if apks.len() == 1 { "install" } else { "install-multiple" };
         // `-t` admits the test-only builds that Android Studio makes.
-        let words = [verb, "-r", "-t"].map(OsStr::new).into_iter().chain(apks.iter().map(AsRef::as_ref));
-        let reply = self.adb.run(words, limits::TRANSFER)?.text();
+        let reply = self.for_user(&[verb, "-r", "-t"], |words| {
+            self.adb.run(words.iter().map(OsStr::new).chain(apks.iter().map(AsRef::as_ref)), limits::TRANSFER)
+        });
+        let reply = reply?.text();
         // Before Android 7 the exit status says nothing.
-        Ok(if is_success(&reply) { Ok(()) } else { Err(Rejection::of(&reply)) })
+        Ok(if is_success(&reply) { Ok(()) } else { Err(Rejection::of(&reply, package, self.api)) })
     }
 
     /// Removes an app and all its data, for every user.
@@ -104,7 +138,7 @@ impl Phone {
     /// Whether the app came with the phone, so that its key can never change.
     pub fn is_system_app(&self, package: &str) -> Result<bool> {
         let reply = self.shell(&["pm", "list", "packages", "-s", package])?;
-        Ok(reply.lines().any(|line| line.strip_prefix("package:") == Some(package)))
+        Ok(packages_in(&reply).iter().any(|listed| listed == package))
     }
 
     /// Has androidx's `ProfileInstallReceiver` hand the baseline profile to ART. This starts the app.
@@ -122,6 +156,10 @@ impl Phone {
         let words = ["cmd", "package", "compile", "-f", "-m", "speed-profile", package];
         Ok(is_success(&self.shell_within(&words, limits::TRANSFER)?))
     }
+}
+
+fn packages_in(reply: &str) -> Vec<String> {
+    reply.lines().filter_map(|line| line.strip_prefix("package:")).map(str::to_owned).collect()
 }
 
 fn is_success(reply: &str) -> bool {

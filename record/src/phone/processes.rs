@@ -18,7 +18,9 @@ impl Phone {
         for Launcher { class, category } in launchers {
             let component = format!("{package}/{class}");
             let action = "android.intent.action.MAIN";
-            reply = match self.shell(&["am", "start", "-W", "-a", action, "-c", category, "-n", &component]) {
+            reply = match self
+                .shell_for_user(&["am", "start", "-W", "-a", action, "-c", category, "-n", &component])
+            {
                 // `-W` can wait for ever on an app that dies before it draws.
                 Err(Error::Timeout(_)) => return Ok(None),
                 reply => reply?,
@@ -38,16 +40,15 @@ impl Phone {
 
     /// Ends all the app's processes.
     pub fn stop(&self, package: &str) -> Result<()> {
-        self.shell(&["am", "force-stop", package]).map(drop)
+        self.shell_for_user(&["am", "force-stop", package]).map(drop)
     }
 
     /// Whether a process has this name.
     pub fn is_running(&self, process: &str) -> Result<bool> {
         let reply = self.shell(if self.api >= TOYBOX_PS { &["ps", "-A"] } else { &["ps"] })?;
-        // The first column names an app's user as `u0_a123`, and the last names the process.
-        let user = format!("u{}_", self.user);
-        Ok(reply
-            .lines()
-            .any(|line| line.starts_with(&user) && line.split_whitespace().last() == Some(process)))
+        // The first column names an app's user as `u10_a123`, or as `system` in the first user.
+        let user = |line: &str| line.strip_prefix('u')?.split_once('_')?.0.parse::<u32>().ok();
+        let mut named = reply.lines().filter(|line| line.split_whitespace().last() == Some(process));
+        Ok(named.any(|line| user(line).unwrap_or(0) == self.user.unwrap_or(0)))
     }
 }

@@ -64,7 +64,11 @@ impl Phone {
     }
 
     fn content(&self, package: &str, words: &[&str]) -> Result<String> {
-        let reply = self.shell_for_user(&[&["content"], words, &["--uri", &uri(package)]].concat())?;
+        // The walk of a large heap can take minutes.
+        let limit =
+            if words.starts_with(&["call", "--method", "heap"]) { limits::TRANSFER } else { limits::COMMAND };
+        let uri = uri(package);
+        let reply = self.shell_for_user_within(&[&["content"], words, &["--uri", &uri]].concat(), limit)?;
         if reply.contains("Could not find provider") {
             refuse!(
                 "{package} serves no captures: it is not instrumented, it crashes as it starts, or the phone \

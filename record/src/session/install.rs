@@ -27,10 +27,16 @@ impl Session<'_> {
         self.put(package, &originals, installed.as_ref())
     }
 
-    /// A copy of the app that is on the phone, made in `scratch`.
+    /// A copy of the app that is on the phone, for any user, made in `scratch`.
     pub(super) fn installed(&self, package: &str, scratch: &Path) -> Result<Option<Apks>> {
+        let mut paths = self.phone.apks(package)?;
+        if paths.is_empty() {
+            let Some((_, theirs)) = self.phone.apks_elsewhere(package)? else { return Ok(None) };
+            paths = theirs;
+        }
         let folder = scratch.join(package);
-        self.phone.copy_apks(package, &folder)?.then(|| Apks::open(&folder)).transpose()
+        self.phone.copy_apks(&paths, &folder)?;
+        Apks::open(&folder).map(Some)
     }
 
     fn is_ours(&self, app: &Apks) -> Result<bool> {
@@ -58,40 +64,42 @@ impl Session<'_> {
     /// Makes `app` the one that later commands act on.
     pub(super) fn remember(&self, app: &Apks) -> Result<()> {
         self.store.update(|journal| journal.last_package = Some(app.package().to_owned()))?;
-        self.store.update_app(app.package(), |journal| journal.main_process = Some(app.main_process()))
+        self.store.update_app(app.package(), |journal| {
+            (journal.main_process, journal.user) = (Some(app.main_process()), self.chosen_user)
+        })
     }
 
     fn put(&self, package: &str, apks: &[PathBuf], installed: Option<&Apks>) -> Result<()> {
         self.operator.tell(&format!("installing {package} on {}", self.phone.adb.serial));
-        let clash = match self.phone.install(apks)? {
+        let clash = match self.phone.install(package, apks)? {
             Ok(()) => return Ok(()),
             Err(Rejection::Other(cause)) => refuse!("cannot install {package}: {cause}"),
             Err(Rejection::Clash(clash)) => format!("the {package} on the phone {clash}"),
         };
         let Some(installed) = installed else {
             refuse!(
-                "{clash}. It belongs to another user or a work profile, or only its data is left, so its APKs \
-                 cannot be saved. `adb uninstall {package}` removes it, and erases its data"
+                "{clash}. It is in a work profile that forbids debugging, or only its data is left, so its \
+                 APKs cannot be saved. `adb uninstall {package}` removes it, and erases its data"
             )
         };
         if self.phone.is_system_app(package)? {
             refuse!("{clash}, and came with the phone, so it cannot be replaced: sign with its key, by --ks");
         }
         let reason = format!(
-            "{clash}, so it must be uninstalled first. That erases its data (accounts, settings and files) for \
-             every user of the phone. `dexlathe restore` brings back the original app, but never its data"
+            "{clash}, so it must be uninstalled first. That removes it and erases its data (accounts, settings \
+             and files) for every user of the phone. `dexlathe restore` brings back the original app, but never its data"
         );
         if !self.operator.allows_erasing(&reason) {
             refuse!("{reason}. The phone is as it was. To go ahead, pass --replace");
         }
         self.phone.uninstall(package)?;
-        let cause = match self.phone.install(apks)? {
+        let cause = match self.phone.install(package, apks)? {
             Ok(()) => return Ok(()),
             Err(Rejection::Other(cause)) => cause,
             Err(Rejection::Clash(clash)) => format!("what is left of it {clash}"),
         };
         let scratch = scratch()?;
-        let state = match self.phone.install(&installed.unpack(self.phone.api, scratch.path())?)? {
+        let state = match self.phone.install(package, &installed.unpack(self.phone.api, scratch.path())?)? {
             Ok(()) => "The earlier app is back, without its data".to_owned(),
             Err(_) => format!("The app is uninstalled; `dexlathe restore {package}` puts the original back"),
         };

@@ -33,6 +33,7 @@ pub trait Operator {
 pub struct Session<'o> {
     phone: Phone,
     store: Store,
+    chosen_user: Option<u32>,
     operator: &'o dyn Operator,
 }
 
@@ -40,16 +41,27 @@ impl<'o> Session<'o> {
     /// Connects to the device named `serial`, or else to the only one.
     pub fn connect(serial: Option<&str>, operator: &'o dyn Operator) -> Result<Self> {
         let phone = Phone::connect(serial)?;
-        Ok(Self { store: Store::open(&phone.identity()?)?, phone, operator })
+        Ok(Self { store: Store::open(&phone.identity()?)?, phone, chosen_user: None, operator })
     }
 
-    /// The package that was named, or else the one that was last recorded on this phone.
-    pub fn package(&self, named: Option<String>) -> Result<String> {
-        match named.or(self.store.journal()?.last_package) {
-            Some(package) if is_package_name(&package) => Ok(package),
+    /// Acts for an Android user other than the one in the foreground, such as a work profile.
+    pub fn choose_user(&mut self, user: u32) -> Result<()> {
+        self.chosen_user = Some(user);
+        self.phone.choose_user(user)
+    }
+
+    /// Gives the package that was named, or else the one that was last recorded on this phone. Unless a
+    /// user has been chosen, this turns to the one that it was recorded for.
+    pub fn resume(&mut self, named: Option<String>) -> Result<String> {
+        let package = match named.or(self.store.journal()?.last_package) {
+            Some(package) if is_package_name(&package) => package,
             Some(other) => refuse!("{other:?} is not a package name, such as com.example.app"),
             None => refuse!("nothing has been recorded on {} yet: name a package", self.phone.adb.serial),
+        };
+        if let (None, Some(user)) = (self.chosen_user, self.store.app_journal(&package)?.user) {
+            self.choose_user(user)?;
         }
+        Ok(package)
     }
 
     /// Starts a span in the running app.

@@ -44,6 +44,11 @@ impl Session<'_> {
             let installed = self.installed(app.package(), scratch)?;
             return Ok((app, installed));
         };
+        if self.phone.apks(package)?.is_empty()
+            && let Some((user, _)) = self.phone.apks_elsewhere(package)?
+        {
+            refuse!("{package} is installed only for another user or a work profile: pass --user {user}");
+        }
         let extension = target.app.extension().unwrap_or_default();
         match self.installed(package, scratch)? {
             Some(installed) => Ok((Apks::open(installed.app.path())?, Some(installed))),

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use dexlathe_apk::manifest::attr;
+use dexlathe_apk::manifest::{Element, attr};
 use dexlathe_tests::{Run, fixture, need};
 
 use crate::support::{PACKAGE, Phone};
@@ -35,8 +35,23 @@ fn a_downgrade_needs_consent_too() {
 }
 
 #[test]
+fn android_5_s_words_for_another_key_are_understood() {
+    let phone = need!(Phone::new());
+    phone.set("api", "21");
+    phone.write_app("guarded.apk", |edit, base| {
+        edit.manifest(base).unwrap().push(Element::new("permission").with(attr::NAME, "com.example.OWN"))
+    });
+    for app in ["app.apk", "guarded.apk"] {
+        phone.install_from_store(&[app]);
+        phone.dexlathe(&format!("record {app}")).is_refused(&["another key", "--replace"]);
+    }
+}
+
+#[test]
 fn a_split_app_is_replaced_and_restored() {
     let phone = need!(Phone::new());
+    // This release refuses `adb pull` of an APK.
+    phone.set("api", "24");
     fs::copy(fixture("record/config.de.apk"), phone.work("config.de.apk")).unwrap();
     phone.install_from_store(&["app.apk", "config.de.apk"]);
     let original = phone.apks();

@@ -53,6 +53,13 @@ fn a_failed_installation_says_the_way_out() {
         ("34", no_space, "free some storage"),
         ("23", "Failure [INSTALL_FAILED_OLDER_SDK]", "a newer phone"),
         ("34", "Failure [INSTALL_FAILED_UPDATE_INCOMPATIBLE: signatures do not match]", "work profile"),
+        ("23", "Failure [INSTALL_PARSE_FAILED_INCONSISTENT_CERTIFICATES]", "signatures disagree"),
+        (
+            "21",
+            "Failure [INSTALL_FAILED_DUPLICATE_PERMISSION perm=a.B pkg=com.example.demo2]",
+            "use that key",
+        ),
+        ("34", "Failure [INSTALL_FAILED_PERMISSION_MODEL_DOWNGRADE: Package]", "targets a later Android"),
         ("34", "Failure [INSTALL_FAILED_INTERNAL_ERROR]", "INSTALL_FAILED_INTERNAL_ERROR"),
     ] {
         phone.set("api", api);

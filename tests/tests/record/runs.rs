@@ -10,12 +10,12 @@ use crate::support::{PACKAGE, Phone, SERIAL, names_in, said};
 
 #[test]
 fn one_command_goes_from_an_apk_to_a_summary() {
-    for api in ["23", "34"] {
+    for api in ["21", "34"] {
         let phone = need!(Phone::new());
         phone.set("api", api);
         let summary = phone.dexlathe("record app.apk").succeeds();
         assert!(summary.contains("412 ms") && summary.contains("Till.sell"), "{summary}");
-        assert_eq!(phone.processes_and_sales("captures"), (1, 7));
+        assert_eq!(phone.processes_and_sales("captures --span startup"), (1, 7));
     }
 }
 
@@ -32,7 +32,7 @@ fn an_instrumented_app_is_recorded_from_its_file_or_by_name() {
     phone.dexlathe(&format!("record {PACKAGE} --cold-starts 3 --duration 0")).succeeds();
     assert_eq!(phone.processes_and_sales("captures"), (3, 21));
     assert_eq!(phone.processes_and_sales("captures.1"), (1, 7), "the earlier recording is kept, apart");
-    assert_eq!(names_in(&phone.path("data/captures")).len(), 1, "only the live capture stays on the phone");
+    assert_eq!(names_in(&phone.captures(0)).len(), 1, "only the live capture stays on the phone");
 }
 
 #[test]
@@ -48,7 +48,7 @@ fn other_runs_and_builds_stay_out_of_the_figures_and_on_the_phone() {
     assert_eq!(phone.processes_and_sales("latest"), (1, 7));
     phone.dexlathe("pull --all --clear -o all").succeeds();
     assert_eq!([phone.processes_and_sales("all.1"), phone.processes_and_sales("all")], [(2, 14); 2]);
-    assert_eq!(names_in(&phone.path("data/captures")).len(), 1);
+    assert_eq!(names_in(&phone.captures(0)).len(), 1);
 }
 
 #[test]
@@ -61,7 +61,7 @@ fn waking_a_dead_app_adds_nothing() {
         phone.dexlathe(line).succeeds();
         assert_eq!(phone.processes_and_sales("captures"), (1, 7), "{line}");
     }
-    assert_eq!(names_in(&phone.path("data/captures")).len(), 4);
+    assert_eq!(names_in(&phone.captures(0)).len(), 4);
     assert!(!phone.path("process").exists(), "the app is stopped again");
 }
 
@@ -81,7 +81,7 @@ fn a_cut_connection_leaves_no_half_capture() {
     phone.set("cut", "content read");
     phone.dexlathe("pull --all --clear").is_refused(&["was cut"]);
     assert_eq!((names_in(&phone.work("captures")), phone.processes_and_sales("captures")), (pulled, (1, 7)));
-    assert_eq!(names_in(&phone.path("data/captures")).len(), 2, "nothing was cleared");
+    assert_eq!(names_in(&phone.captures(0)).len(), 2, "nothing was cleared");
 }
 
 #[test]
@@ -96,7 +96,7 @@ fn a_capture_that_cannot_be_had_whole_is_neither_kept_nor_cleared() {
         assert!(!phone.work("captures").exists());
     }
     phone.set("more-rows", "");
-    let later = phone.path("data/captures/later.dlcap");
+    let later = phone.captures(0).join("later-999999999-1.dlcap");
     fs::write(&later, [&dexlathe_capture::layout::MAGIC[..], &[9; 56]].concat()).unwrap();
     assert!(said(&mut phone.dexlathe("record app.apk"), 0).contains("needs a later release"));
     assert!(later.exists());
@@ -150,7 +150,6 @@ fn the_phone_s_own_icon_is_opened() {
 fn the_baseline_profile_is_compiled_before_the_launch() {
     let phone = need!(Phone::new());
     phone.write_app("app.apk", |edit, base| {
-        edit.set_debuggable();
         let name = "androidx.profileinstaller.ProfileInstallReceiver";
         let application = edit.manifest(base).unwrap().child_or_insert("application");
         application.push(Element::new("receiver").with(attr::NAME, name));
@@ -169,5 +168,4 @@ fn the_baseline_profile_is_compiled_before_the_launch() {
         commands.iter().map(|command| &command[1]).filter(|verb| steps.contains(&verb.as_str())).eq(&steps)
     );
     assert_eq!(phone.processes_and_sales("captures"), (1, 7), "the broadcast's process is left out");
-    phone.dexlathe("heap").succeeds();
 }

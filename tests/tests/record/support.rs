@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use dexlathe_apk::{App, Edit, KeyChoice, PartId, Signing};
 use dexlathe_tests::{Run, Tool, compile_java, dexlathe, fixture};
@@ -13,7 +13,16 @@ use tempfile::TempDir;
 
 pub const PACKAGE: &str = "com.example.demo";
 pub const SERIAL: &str = "R5CT1234";
-const COMMANDS: [&str; 9] = ["am", "cmd", "content", "date", "getprop", "logcat", "pm", "ps", "settings"];
+const COMMANDS: [&str; 10] =
+    ["am", "cat", "cmd", "content", "date", "getprop", "logcat", "pm", "ps", "settings"];
+
+/// The stand-ins for the framework, and what starts an app on them.
+static FRAMEWORK: LazyLock<PathBuf> = LazyLock::new(|| {
+    let dex = Path::new(env!("CARGO_TARGET_TMPDIR")).join("record-framework.dex");
+    compile_java("record/framework", &dex, &[fixture("../runtime/shim-stubs/android").to_str().unwrap()])
+        .unwrap();
+    dex
+});
 
 /// A phone with no app on it, and a user with an empty home and working folder.
 pub struct Phone {
@@ -42,6 +51,11 @@ impl Phone {
         self.root.path().join("phone").join(name)
     }
 
+    /// The app's folder of captures for an Android user.
+    pub fn captures(&self, user: u32) -> PathBuf {
+        self.path(&format!("data/user/{user}/{PACKAGE}/no_backup/dexlathe"))
+    }
+
     /// A path in the user's working folder.
     pub fn work(&self, name: &str) -> PathBuf {
         self.root.path().join("work").join(name)
@@ -59,6 +73,7 @@ impl Phone {
     fn surround(&self, mut command: Command) -> Command {
         command.current_dir(self.work("")).stdin(Stdio::null());
         command.env("STAND_IN_PHONE", self.path("")).env("STAND_IN_DALVIKVM", &self.dalvikvm);
+        command.env("STAND_IN_FRAMEWORK", &*FRAMEWORK);
         command.env("PATH", self.root.path().join("sdk")).env("XDG_DATA_HOME", self.root.path().join("data"));
         command.env_remove("ANDROID_HOME").env_remove("ANDROID_SDK_ROOT").env_remove("ANDROID_SERIAL");
         command
@@ -109,6 +124,7 @@ impl Phone {
                 .option("-o", self.path("app").join(name));
             sign.succeeds();
         }
+        self.set("users", "0\n");
         self.set("data/diary", "dear diary");
     }
 

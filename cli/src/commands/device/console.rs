@@ -10,11 +10,19 @@ pub struct DeviceArgs {
     /// The device, as `adb devices` names it [default: the only one]
     #[arg(short, long, env = "ANDROID_SERIAL")]
     serial: Option<String>,
+    /// The Android user or work profile, as `adb shell pm list users` numbers it
+    #[arg(long, value_name = "N")]
+    user: Option<u32>,
 }
 
 impl DeviceArgs {
     pub fn connect<'c>(&self, console: &'c Console) -> anyhow::Result<Session<'c>> {
-        Ok(Session::connect(self.serial.as_deref().filter(|serial| !serial.is_empty()), console)?)
+        let mut session =
+            Session::connect(self.serial.as_deref().filter(|serial| !serial.is_empty()), console)?;
+        if let Some(user) = self.user {
+            session.choose_user(user)?;
+        }
+        Ok(session)
     }
 }
 

@@ -16,8 +16,8 @@ pub struct AppArgs {
 
 impl AppArgs {
     fn connect(self, console: &Console) -> anyhow::Result<(Session<'_>, String)> {
-        let session = self.device.connect(console)?;
-        let package = session.package(self.package)?;
+        let mut session = self.device.connect(console)?;
+        let package = session.resume(self.package)?;
         Ok((session, package))
     }
 }
