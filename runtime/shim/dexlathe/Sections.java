@@ -54,7 +54,8 @@ public final class Sections {
   /** Ends a section, and any deeper ones that are still open. */
   public static void exit(int token) {
     if (token >= DEPTH) return;
-    for (Sections mine = all.get(); mine.depth > token; mine.depth--) Trace.endSection();
+    // Null if the thread's locals were erased meanwhile.
+    for (Sections mine = all.get(); mine != null && mine.depth > token; mine.depth--) Trace.endSection();
   }
 
   /** Ends only the sections that are deeper than this one. */
