@@ -19,11 +19,14 @@ pub enum Status {
     Rejected = 1,
     /// The usage or the input was bad.
     BadInput = 2,
+    /// A check could say neither yes nor no.
+    Inconclusive = 3,
 }
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let status = commands::Command::parse().run().unwrap_or_else(|error| {
+    let command = commands::config::arguments().map(commands::Command::parse_from);
+    let status = command.and_then(commands::Command::run).unwrap_or_else(|error| {
         // A reader such as `head` has seen all that it wants.
         if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
             return Status::Done;

@@ -132,6 +132,39 @@ impl Sources {
         })
     }
 
+    /// The captures, in the order in which they began.
+    pub fn captures(&self) -> impl Iterator<Item = &Capture> {
+        self.captures.iter().map(|source| &source.capture)
+    }
+
+    /// Their symbol file, unless only the agent ran.
+    pub fn symbols(&self) -> Option<&Symbols> {
+        self.symbols.as_ref()
+    }
+
+    /// Whether they are a field build's, and so hold samples and not counts.
+    pub fn is_field(&self) -> bool {
+        self.field.is_some()
+    }
+
+    /// Parts the captures by the run of the app that they belong to.
+    pub fn into_runs(self) -> Vec<Self> {
+        let mut runs: Vec<Vec<Source>> = Vec::new();
+        for source in self.captures {
+            runs.resize_with(source.run + 1, Vec::new);
+            runs[source.run].push(source);
+        }
+        let run = |captures| Self {
+            captures,
+            symbols: self.symbols.clone(),
+            damage: self.damage.clone(),
+            notes: self.notes.clone(),
+            field: None,
+            files: Vec::new(),
+        };
+        runs.into_iter().map(run).collect()
+    }
+
     /// Every capture and symbol file that was found, none of which an output should replace.
     pub fn files(&self) -> &[PathBuf] {
         &self.files

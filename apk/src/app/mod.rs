@@ -117,6 +117,12 @@ impl App {
         entry.map(crate::Entry::read).transpose().within(&package.name)
     }
 
+    /// bundletool's `toc.pb` in an `.apks` file, which says what each device gets.
+    pub fn table_of_contents(&self) -> Result<Option<Bytes>> {
+        let entry = self.sources[0].outer.as_ref().and_then(|outer| outer.get("toc.pb"));
+        entry.map(crate::Entry::read).transpose().within(self.path().display())
+    }
+
     /// A hash of each entry's name, size and CRC-32. It reads no data, and stays the same when the app
     /// is only signed, aligned or compressed anew. It tells builds apart, but is no proof against forgery.
     pub fn content_hash(&self) -> [u8; 32] {

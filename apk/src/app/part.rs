@@ -230,6 +230,16 @@ impl Part {
         &self.package.archive.bytes
     }
 
+    /// Every entry of the APK, jar or bundle that it is in, also those outside any module.
+    pub fn package_entries(&self) -> &[Entry] {
+        &self.package.archive.entries
+    }
+
+    /// The name of its APK in a folder or split archive, and otherwise nothing.
+    pub fn member(&self) -> &str {
+        &self.package.member
+    }
+
     /// The signatures of its APK, jar or bundle.
     pub fn signatures(&self) -> Result<Signatures> {
         Signatures::of(&self.package.archive).within(&self.package.name)

@@ -62,6 +62,11 @@ impl Entry {
         self.data.len() as u64
     }
 
+    /// Where its data starts in the archive that it was read from.
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+
     /// Whether it is held without compression.
     pub fn is_stored(&self) -> bool {
         self.stored

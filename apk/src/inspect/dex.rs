@@ -61,7 +61,8 @@ pub struct SectionSummary {
 }
 
 impl DexSummary {
-    pub(super) fn of(file: &crate::DexFile, dex: &DexFile<'_>) -> Self {
+    /// Describes `dex`, which was parsed from `file`.
+    pub fn of(file: &crate::DexFile, dex: &DexFile<'_>) -> Self {
         let (header, pools) = (&dex.header, &dex.pools);
         let end = (dex.header_offset as u32).saturating_add(header.file_size);
         let ends = dex.map.iter().skip(1).map(|next| next.offset).chain([end]);

@@ -8,6 +8,7 @@ use dexlathe_instrument::{Job, MethodCounts, Options, Progress, Summary};
 use dexlathe_report::hot_and_brief;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use super::config::ConfigArgs;
 use super::packages::SigningArgs;
 use crate::Status;
 
@@ -33,11 +34,13 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    config: ConfigArgs,
+    #[command(flatten)]
     signing: SigningArgs,
 }
 
 /// Which probes go where. `record` takes these too.
-#[derive(clap::Args, Default, PartialEq)]
+#[derive(clap::Args)]
 pub struct ProbeArgs {
     /// Do not time methods
     #[arg(long, conflicts_with = "no_allocs")]

@@ -1,7 +1,9 @@
 //! The subcommands, grouped by what they work on.
 
+mod budgets;
 mod checks;
 mod code;
+pub mod config;
 mod device;
 mod instrument;
 mod packages;
@@ -20,6 +22,8 @@ pub enum Command {
     #[command(flatten)]
     Reports(reports::Command),
     #[command(flatten)]
+    Budgets(budgets::Command),
+    #[command(flatten)]
     Code(code::Command),
     #[command(flatten)]
     Checks(checks::Command),
@@ -35,6 +39,7 @@ impl Command {
             Self::Instrument(args) => args.run(),
             Self::Device(command) => command.run(),
             Self::Reports(command) => command.run(),
+            Self::Budgets(command) => command.run(),
             Self::Code(command) => command.run(),
             Self::Checks(command) => command.run(),
             Self::Packages(command) => command.run(),

@@ -1,6 +1,6 @@
 //! The fields and methods of one class, as its mapping lines give them (R8's `doc/retrace.md`).
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Range, RangeInclusive};
 
 use proguard::{LineMapping, ProguardRecord};
@@ -245,6 +245,15 @@ impl<'t> Members<'t> {
     /// A stretch's inline stack, innermost first and never empty.
     pub fn stack(&self, stretch: &Stretch) -> &[Origin<'t>] {
         &self.origins[stretch.origins.start as usize..stretch.origins.end as usize]
+    }
+
+    /// For each method, the distinct methods that were inlined into it.
+    pub fn inlined(&self) -> impl Iterator<Item = MethodName<'t>> {
+        self.methods.iter().flat_map(|method| {
+            let inner =
+                self.stretches(method).iter().flat_map(|stretch| self.stack(stretch).iter().rev().skip(1));
+            inner.map(|origin| origin.method).collect::<BTreeSet<_>>()
+        })
     }
 
     /// The method that holds a stretch.

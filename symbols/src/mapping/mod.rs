@@ -15,8 +15,8 @@ use rayon::prelude::*;
 use self::index::Index;
 pub use self::lookup::{Class, Method, Position};
 use self::members::Members;
-use crate::Error;
 use crate::names::push_java_type;
+use crate::{Error, MethodName};
 
 /// A mapping's text, and where it came from.
 pub(crate) struct Text {
@@ -105,6 +105,11 @@ impl Mapping {
     /// The `pg_map_id` that R8 wrote into both the mapping and the app.
     pub fn map_id(&self) -> Option<&str> {
         self.index().map_id
+    }
+
+    /// Each method of the source that R8 inlined, once for each method of the app that it went into.
+    pub fn inlined(&self) -> impl ParallelIterator<Item = MethodName<'_>> {
+        self.0.borrow_dependent().members.par_iter().flat_map_iter(Members::inlined)
     }
 
     /// The real name of any type: `[La/b;` may be `com.example.Cache[]`.

@@ -24,6 +24,7 @@ fn an_instrumented_app_is_recorded_from_its_file_or_by_name() {
     let phone = need!(Phone::new());
     phone.dexlathe("instrument app.apk -o traced.apk").succeeds();
     phone.dexlathe("record traced.apk --all").is_refused(&["already instrumented"]);
+    fs::write(phone.work("dexlathe.toml"), "[instrument]\nall = true\noutput = 'traced.apk'").unwrap();
     phone.dexlathe("record traced.apk --duration 10ms").succeeds();
     assert_eq!(phone.apks(), [fs::read(phone.work("traced.apk")).unwrap()]);
 

@@ -6,9 +6,9 @@ use super::Bench;
 
 /// Ways to do one job on `in.apk`, each with its label. Ours comes first.
 pub struct Job {
-    name: &'static str,
-    prepare: &'static str,
-    ways: &'static [(&'static str, &'static str)],
+    pub name: &'static str,
+    pub prepare: &'static str,
+    pub ways: &'static [(&'static str, &'static str)],
 }
 
 macro_rules! peer_signing {

@@ -5,6 +5,7 @@ mod commands;
 mod measure;
 mod probes;
 mod reports;
+mod size;
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -24,6 +25,8 @@ enum Suite {
     Smali,
     /// `verify` against ART's verifier
     Verify,
+    /// `size` against the dexlib2 round trip
+    Size,
     /// A probed call against two clock reads
     Calls,
     /// Three programs with probes against the same without
@@ -83,6 +86,7 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
         Suite::Sign => bench.compare(&commands::SIGN),
         Suite::Smali => [commands::DISASM, commands::ASM].iter().try_for_each(|job| bench.compare(job)),
         Suite::Verify => bench.compare(&commands::VERIFY),
+        Suite::Size => bench.compare(&size::SIZE),
         Suite::Calls => bench.calls(),
         Suite::Workloads => bench.workloads(),
         Suite::Reports => bench.reports(),

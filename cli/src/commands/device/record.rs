@@ -11,6 +11,7 @@ use dexlathe_report::{Format, Profile, Selection, Sources, Style};
 
 use super::console::{Console, DeviceArgs, announce, for_terminal};
 use crate::Status;
+use crate::commands::config::{self, ConfigArgs};
 use crate::commands::instrument::ProbeArgs;
 use crate::commands::packages::SigningArgs;
 
@@ -46,6 +47,8 @@ pub struct Record {
     #[command(flatten, next_help_heading = "Probes")]
     probes: ProbeArgs,
     #[command(flatten)]
+    config: ConfigArgs,
+    #[command(flatten)]
     signing: SigningArgs,
 }
 
@@ -68,7 +71,7 @@ impl Record {
         };
         let target = Target {
             app: self.app,
-            chose_probes: self.probes != ProbeArgs::default(),
+            chose_probes: config::has_typed_probes(),
             options: self.probes.options(self.signing.resolve()?)?,
             symbols: self.symbols,
         };

@@ -6,6 +6,7 @@ mod output;
 mod report;
 mod retrace;
 
+pub use self::output::write_to;
 use crate::Status;
 
 #[derive(clap::Subcommand)]
