@@ -58,8 +58,10 @@ fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().collect();
     let mut words: Vec<&str> = arguments.iter().map(String::as_str).collect();
     words[0] = words[0].rsplit('/').next().unwrap();
-    let user =
-        words.iter().position(|word| *word == "--user").map(|at| words.drain(at..at + 2).last().unwrap());
+    let user = words
+        .iter()
+        .position(|word| *word == "--user")
+        .map(|at| words.drain(at..at + 2).next_back().unwrap());
     append("log", &serde_json::to_string(&words).unwrap());
     match run(&words, user) {
         Ok(()) => ExitCode::SUCCESS,

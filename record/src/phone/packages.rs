@@ -12,9 +12,12 @@ use crate::{Result, limits};
 const CLASHES: &[(&str, &str)] = &[
     ("UPDATE_INCOMPATIBLE", OTHER_KEY),
     ("VERSION_DOWNGRADE", "is a later version"),
-    ("PERMISSION_MODEL_DOWNGRADE", "targets a later Android"),
+    ("PERMISSION_MODEL_DOWNGRADE", LATER_TARGET),
+    // From API 24 that code is only a number (`PackageManager.installStatusToString`).
+    ("doesn't support runtime permissions", LATER_TARGET),
 ];
 
+const LATER_TARGET: &str = "targets a later Android";
 const OTHER_KEY: &str = "is signed with another key";
 
 const NO_SPACE: &str = "the phone has no space for it: free some storage";

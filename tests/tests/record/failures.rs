@@ -59,7 +59,8 @@ fn a_failed_installation_says_the_way_out() {
             "Failure [INSTALL_FAILED_DUPLICATE_PERMISSION perm=a.B pkg=com.example.demo2]",
             "use that key",
         ),
-        ("34", "Failure [INSTALL_FAILED_PERMISSION_MODEL_DOWNGRADE: Package]", "targets a later Android"),
+        ("23", "Failure [INSTALL_FAILED_PERMISSION_MODEL_DOWNGRADE]", "targets a later Android"),
+        ("34", "Failure [-26: Package a.b new target SDK 22 doesn't support runtime permissions]", "a later"),
         ("34", "Failure [INSTALL_FAILED_INTERNAL_ERROR]", "INSTALL_FAILED_INTERNAL_ERROR"),
     ] {
         phone.set("api", api);
