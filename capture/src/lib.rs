@@ -43,6 +43,7 @@ mod read;
 // After the modules whose macros it uses.
 pub mod agent;
 pub mod field;
+pub mod growth;
 
 #[cfg(feature = "std")]
 pub use {builder::Builder, model::*, read::Error};

@@ -68,7 +68,7 @@ impl Catalogue {
         };
         self.decisions.push(probing.number() * 2 + u8::from(wanted.allocations));
         self.symbols.push_method(MethodSymbol { start: method.names().start(), probing });
-        self.sites += if wanted.allocations && !is_skipped { probes.plan(method).sites as usize } else { 0 };
+        self.sites += if is_skipped { 0 } else { method.probed_sites };
         wanted.timing && !is_skipped
     }
 }

@@ -24,12 +24,14 @@
 //! | `probes` | the timing and allocation pass |
 //! | `catalogue` | names each method and site for the symbol file |
 //! | `additions` | checks and packs the classes that passes add |
+//! | `field` | what differs in a build to ship |
 //! | `runtime` | adds the shim and the recorder |
 //! | [`patch`] | replaces or adds classes from smali |
 
 mod additions;
 mod catalogue;
 mod error;
+mod field;
 mod options;
 pub mod pass;
 pub mod patch;
@@ -45,6 +47,7 @@ pub use dexlathe_dex as dex;
 pub use dexlathe_smali_lite as smali;
 pub use dexlathe_symbols as symbols;
 pub use error::Error;
+pub use field::{Field, UploadUrl};
 pub use options::Options;
 pub use pipeline::{Job, Progress, symbols_path};
 pub use summary::{MethodCounts, Skipped, Summary};

@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use dexlathe_apk::Signing;
 use dexlathe_symbols::MethodSet;
 
+use crate::Field;
+
 /// Which probes go where. The default is timing and allocation probes, signed with the default key.
 #[derive(Clone)]
 pub struct Options {
@@ -35,6 +37,8 @@ pub struct Options {
     pub jank: bool,
     /// Whether the shell may profile the app with the system's own tools.
     pub profileable: bool,
+    /// Makes it a build to ship. [`for_field`](Self::for_field) sets this.
+    pub field: Option<Field>,
     /// How the output is signed.
     pub signing: Signing,
 }
@@ -51,6 +55,7 @@ impl Default for Options {
             atrace: false,
             jank: true,
             profileable: false,
+            field: None,
             include,
             exclude,
             classes,
@@ -67,9 +72,15 @@ impl Options {
         Self { timing: false, allocations: false, ..Self::default() }
     }
 
+    /// The same for a build to ship, which times no method, and only samples the allocations.
+    #[must_use]
+    pub fn for_field(self, field: Field) -> Self {
+        Self { timing: false, field: Some(field), ..self }
+    }
+
     /// Whether the app gets the recorder, and so has a symbol file.
     pub fn records(&self) -> bool {
-        self.timing || self.allocations || self.agent.is_some()
+        self.timing || self.allocations || self.agent.is_some() || self.field.is_some()
     }
 
     /// The choice of probes as it would be typed, for a capture's conditions.

@@ -15,7 +15,7 @@ use crate::catalogue::Catalogue;
 use crate::pass::{Additions, Pass, Passes, Program};
 use crate::probes::ProbePass;
 use crate::rewrite::{Outcome, Rewriter, count_methods};
-use crate::{Error, Options, Summary, additions, runtime};
+use crate::{Error, Options, Summary, additions, field, runtime};
 
 /// Hears how far a run has come, from any of its threads.
 pub trait Progress: Sync {
@@ -84,6 +84,7 @@ impl<'j> Job<'j> {
             [self.output].into_iter().chain(self.test.map(|(_, output)| output)).collect();
         let symbols = options.records().then(|| symbols_path(self.output));
         self.check_outputs(&app, options, outputs.iter().copied().chain(symbols.as_deref()))?;
+        options.field.iter().try_for_each(|field| field.check(options, &app))?;
         let mut symbol_file = symbols.as_deref().map(Output::create).transpose()?;
         let mut summary = Summary { symbols: symbols.unwrap_or_default(), ..Summary::default() };
 
@@ -164,7 +165,9 @@ impl<'j> Job<'j> {
         let (passes, probes, progress) = (&self.passes, probes.as_ref(), self.progress);
         let rewriter = Rewriter { options, mapping, filter, hierarchy: &hierarchy, passes, probes, progress };
         let done = files.into_par_iter().enumerate().with_max_len(1).map(|(position, mut file)| {
-            let outcomes = rewriter.rewrite(&mut file.dex, position, counts[..position].iter().sum())?;
+            let names = options.field.is_some().then(|| Outcome::of_symbols(field::names::of(&file.dex)));
+            let mut outcomes = rewriter.rewrite(&mut file.dex, position, counts[..position].iter().sum())?;
+            outcomes.extend(names);
             Ok((outcomes, file.pack()?))
         });
         // Collected in two steps, so that the first faulty file is the one reported.
@@ -288,6 +291,8 @@ fn settings(app: &App, options: &Options, outcomes: &[Outcome], summary: &Summar
     let app_hash = app.content_hash();
     let mut build = Sha256::new_with_prefix(app_hash);
     outcomes.iter().for_each(|outcome| build.update(&outcome.catalogue.decisions));
+    let field = options.field.as_ref().map(|field| field.conditions(app, options));
+    field.iter().flatten().for_each(|(_, value)| build.update(value));
     let manifest = app.main_part().manifest();
     let conditions = [
         ("app", hex(&app_hash)),
@@ -312,9 +317,11 @@ fn settings(app: &App, options: &Options, outcomes: &[Outcome], summary: &Summar
         build_id: *build.finalize().first_chunk().expect("SHA-256 has 32 bytes"),
         methods: summary.methods.total as u32,
         sites,
-        conditions: (conditions.into_iter().chain(agent).chain(messages))
-            .map(|(key, value)| (key.to_owned(), value))
-            .collect(),
+        conditions: field.unwrap_or_else(|| {
+            (conditions.into_iter().chain(agent).chain(messages))
+                .map(|(key, value)| (key.to_owned(), value))
+                .collect()
+        }),
     }
 }
 

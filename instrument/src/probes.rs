@@ -6,6 +6,7 @@ use dexlathe_dex::{self as dex, Dex, Kind, MethodId, Opcode, Pools, TypeId};
 use dexlathe_runtime::{PROBES_CLASS, SECTIONS_CLASS, array_site};
 use dexlathe_symbols::{self as symbols, MethodName};
 
+use crate::field::sampling::Sampling;
 use crate::pass::{File, Method, Pass};
 use crate::survey::{self, Plan, Site, SiteKind, Survey, element_bytes, is_entry_point};
 use crate::{Error, Options};
@@ -79,6 +80,9 @@ impl Pass for ProbePass<'_> {
 
     fn method(&self, (probes, sections, file): &Self::Prepared, method: &mut Method<'_>) -> dex::Result<()> {
         let (wanted, pools, id, number) = (self.wanted(method), method.pools(), method.id(), method.number());
+        if self.options.field.is_some() {
+            probes.sampling.start(method)?;
+        }
         let survey = &self.surveys[*file];
         if let Some(sections) = sections.as_ref().filter(|_| wanted.timing) {
             let name = method.string(section_name(method.name()));
@@ -103,8 +107,13 @@ impl Pass for ProbePass<'_> {
         }
         if wanted.allocations {
             let sites = survey::sites(method.code(), survey.types()).zip(self.plans[number.0 as usize].1..);
-            let editor = method.editor()?;
-            sites.for_each(|(site, id)| probes.count(editor, pools, &site, symbols::SiteId(id)));
+            method.probed_sites = if self.options.field.is_some() {
+                probes.sampling.sample(method, sites)?
+            } else {
+                let editor = method.editor()?;
+                sites.for_each(|(site, id)| probes.count(editor, pools, &site, symbols::SiteId(id)));
+                self.plan(method).sites as usize
+            };
         }
         Ok(())
     }
@@ -180,6 +189,7 @@ pub(crate) struct Probes {
     allocate: MethodId,
     allocate_array: MethodId,
     unwinds: [TypeId; 3],
+    sampling: Sampling,
 }
 
 impl Probes {
@@ -190,6 +200,7 @@ impl Probes {
             allocate: pools.add_method(PROBES_CLASS, "allocate", &["I"], "V"),
             allocate_array: pools.add_method(PROBES_CLASS, "allocateArray", &["I", "I"], "V"),
             unwinds: UNWINDS.map(|class| pools.add_type(class)),
+            sampling: Sampling::add_to(pools),
         }
     }
 

@@ -35,6 +35,13 @@ pub(crate) struct Outcome {
     strings: Vec<([usize; 3], String)>,
 }
 
+impl Outcome {
+    /// One that only adds to the symbol file.
+    pub fn of_symbols(symbols: symbols::Chunk) -> Self {
+        Self { catalogue: Catalogue { symbols, ..Catalogue::default() }, ..Self::default() }
+    }
+}
+
 /// What the tasks of one run share.
 pub(crate) struct Rewriter<'r> {
     pub options: &'r Options,
@@ -152,6 +159,7 @@ impl Task<'_> {
                         number,
                         is_selected,
                         editor,
+                        probed_sites: 0,
                         strings,
                     };
                     self.method([place, position], method)

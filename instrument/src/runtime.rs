@@ -26,6 +26,9 @@ pub(crate) fn add(
 
 /// Adds the provider to the manifest of each base that has the shim, and perhaps `<profileable>`.
 pub(crate) fn declare(app: &App, edit: &mut Edit<'_>, options: &Options, notes: &mut Vec<String>) {
+    if let Some(field) = &options.field {
+        return field.declare(app, edit, notes);
+    }
     let (profileable, mut declared) = (options.profileable, false);
     if !options.records() && !profileable {
         return;

@@ -40,6 +40,11 @@ pub const SHIM_DEX: &[u8] = include_bytes!("../prebuilt/shim.dex");
 pub const PROBES_CLASS: &str = "Ldexlathe/Probes;";
 /// The class with the same probes for the system's trace, which take names.
 pub const SECTIONS_CLASS: &str = "Ldexlathe/Sections;";
+/// The class that starts a field build's runtime with `start()V`, and that its app can call.
+pub const FIELD_BUILD_CLASS: &str = "Ldexlathe/FieldBuild;";
+/// The class whose `allocated(Object, int)` a field build calls with each new object and its site, unless the
+/// static boolean `isOff` is set.
+pub const SAMPLER_CLASS: &str = "Ldexlathe/ObjectSampler;";
 /// The content provider through which captures leave a phone.
 pub const PROVIDER_CLASS: &str = "dexlathe.Provider";
 /// The name under which the shim looks for the recorder.

@@ -9,6 +9,7 @@ use dexlathe_report::hot_and_brief;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::config::ConfigArgs;
+use super::field_args::FieldArgs;
 use super::packages::SigningArgs;
 use crate::Status;
 
@@ -37,6 +38,8 @@ pub struct Args {
     config: ConfigArgs,
     #[command(flatten)]
     signing: SigningArgs,
+    #[command(flatten)]
+    field: FieldArgs,
 }
 
 /// Which probes go where. `record` takes these too.
@@ -120,7 +123,7 @@ impl Args {
         for output in self.test_output.iter().chain([&self.output]) {
             dexlathe_files::refuse_overwriting(output, self.signing.files())?;
         }
-        let options = self.probes.options(self.signing.resolve()?)?;
+        let options = self.field.apply(self.probes.options(self.signing.resolve()?)?);
         let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} methods")?;
         let bar = Bar(ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear));
         let test = self.test.as_deref().zip(self.test_output.as_deref());

@@ -5,6 +5,7 @@ mod checks;
 mod code;
 pub mod config;
 mod device;
+mod field_args;
 mod instrument;
 mod packages;
 mod reports;

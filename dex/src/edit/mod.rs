@@ -44,7 +44,7 @@ use smallvec::SmallVec;
 pub use uninitialised::Construction;
 
 use crate::code::{Body, Label, Reg};
-use crate::{Access, Kind, MethodId, Pools, Result, TypeId};
+use crate::{Access, FieldId, Kind, MethodId, Pools, Result, TypeId};
 
 /// Which exceptions [`Editor::on_throw`] sees.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -69,6 +69,8 @@ pub struct Editor<'e> {
     on_initialised: Vec<Call>,
     shortcuts: Vec<Shortcut>,
     before: Vec<(Label, Call)>,
+    /// With the flag that skips each.
+    after: Vec<(Label, FieldId, Call)>,
     /// Calls of the original code, and what stands in for each.
     replaced: Vec<(Label, Option<Call>)>,
     on_return: Exits,
@@ -117,6 +119,7 @@ impl<'e> Editor<'e> {
             on_initialised,
             shortcuts,
             before,
+            after: Vec::new(),
             replaced,
             on_return,
             on_catch,
@@ -194,7 +197,7 @@ impl<'e> Editor<'e> {
     fn later_calls(&self) -> impl Iterator<Item = &Call> {
         let lists = [&self.on_initialised, &self.on_return.calls, &self.on_catch, &self.on_throw.calls];
         let shortcuts = self.shortcuts.iter().flat_map(|shortcut| [&shortcut.condition, &shortcut.value]);
-        let before = self.before.iter().map(|(_, call)| call);
+        let before = self.before.iter().map(|(_, call)| call).chain(self.after.iter().map(|(.., call)| call));
         let stand_ins = self.replaced.iter().filter_map(|(_, call)| call.as_ref());
         lists.into_iter().flatten().chain(shortcuts).chain(before).chain(stand_ins)
     }
@@ -249,6 +252,14 @@ impl Editor<'_> {
         self.before.push((label, call));
     }
 
+    /// Makes a call whenever the instruction at `label` has run, which must go on to the next and leave no result.
+    ///
+    /// While the static boolean `flag` is set, the call is skipped for the price of reading that. A frame with no
+    /// low register to spare makes it regardless.
+    pub fn after_unless(&mut self, label: Label, flag: FieldId, call: Call) {
+        self.after.push((label, flag, call));
+    }
+
     /// Makes a call in place of the one at `label`, and with the same handlers. The code gets its result.
     ///
     /// For a constructor, which must be that of a [`Construction`], the result stands in for the new object.
@@ -295,6 +306,7 @@ impl Editor<'_> {
     pub fn finish(mut self) -> Result<Body> {
         self.body.pin_lines();
         self.before.sort_by_key(|&(label, _)| label);
+        self.after.sort_by_key(|&(label, ..)| label);
         self.replaced.sort_by_key(|&(label, _)| label);
         self.replaced.dedup_by_key(|&mut (label, _)| label);
         splice::splice(self)

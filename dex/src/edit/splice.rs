@@ -9,7 +9,7 @@ use super::replace::replacements;
 use super::uninitialised::Trail;
 use super::{Argument, Call, Editor, Shortcut};
 use crate::code::{Body, Instruction, Label, Line, Operand, Reg};
-use crate::{Error, Flow, Kind, Opcode, Result};
+use crate::{Error, FieldId, Flow, Kind, Opcode, Result};
 
 /// Where an original instruction went.
 #[derive(Clone, Copy)]
@@ -108,6 +108,7 @@ impl<'s> Splicer<'s> {
             .into_iter()
             .peekable();
         let mut before = editor.before.iter().peekable();
+        let mut after = editor.after.iter().peekable();
         let mut tries = original.tries.iter().peekable();
         // The added handler goes after the last instruction, before the payloads and their padding.
         let last = original.instructions.iter().rposition(|instruction| instruction.opcode != Opcode::Nop);
@@ -148,6 +149,11 @@ impl<'s> Splicer<'s> {
             if catches_here && opcode == Opcode::MoveException {
                 self.guarded(&editor.on_catch)?;
             }
+            while let Some((_, flag, call)) = after.next_if(|&&(label, ..)| label == at) {
+                // An instruction that wrote a register has left a state that its handlers have not accepted.
+                let cover = (list.is_none() || opcode.is_invoke()).then(|| self.cover(at, list));
+                self.unless(*flag, call, cover)?;
+            }
             if let Some(this) = &this
                 && initialisers.contains(&at)
             {
@@ -160,8 +166,8 @@ impl<'s> Splicer<'s> {
             }
         }
         places.push(Place { start: self.here(), own: self.here() });
-        if before.next().is_some() {
-            return Err(Error::new("a call was queued before an instruction that does not exist"));
+        if before.next().is_some() || after.next().is_some() {
+            return Err(Error::new("a call was queued beside an instruction that does not exist"));
         }
         Ok((places, handler))
     }
@@ -261,6 +267,24 @@ impl<'s> Splicer<'s> {
             self.coverage.set(start, self.here(), Cover::Guard(self.here()));
             self.out.push(Instruction::NOP);
         }
+        Ok(())
+    }
+
+    /// Appends a call that `flag` skips. Without a `cover`, what it throws is discarded.
+    fn unless(&mut self, flag: FieldId, call: &Call, cover: Option<Cover>) -> Result<()> {
+        let start = self.here();
+        let register = self.frame.scratch.clone().find(|&register| register < BYTE_LIMIT).map(Reg);
+        if let Some(register) = register {
+            self.out.push(Instruction::new(Opcode::SgetBoolean, &[register], flag));
+            self.out.push(Instruction::new(Opcode::IfNez, &[register], Operand::None));
+        }
+        self.frame.invoke(call, Site::Body, &mut self.out)?;
+        let end = self.here();
+        if register.is_some() {
+            self.out[start.next().index()].operand = Operand::Target(end);
+        }
+        self.coverage.set(start, end, cover.unwrap_or(Cover::Guard(end)));
+        self.out.extend(cover.is_none().then_some(Instruction::NOP));
         Ok(())
     }
 

@@ -15,6 +15,8 @@ pub struct Method<'m> {
     pub(crate) number: symbols::MethodId,
     pub(crate) is_selected: bool,
     pub(crate) editor: Option<Editor<'m>>,
+    /// How many of its allocation sites our own pass has given a probe.
+    pub(crate) probed_sites: usize,
     /// Those that the pools will get. Meanwhile their ids count on from the pools' last.
     pub(crate) strings: Vec<String>,
 }

@@ -4,34 +4,17 @@ use std::cmp::Reverse;
 
 use dexlathe_capture::agent::Happening::Pause;
 use dexlathe_capture::agent::{Agent, SiteId};
+use dexlathe_capture::growth::Growth;
 
 use super::heap::Graph;
 use super::{LiveSite, Suspect};
 
-/// Fewer points than this show no trend.
-const POINTS: usize = 4;
-const LEAST_GROWTH_BYTES: u64 = 4096;
-/// Growth must be this many standard deviations of the sampling error.
-const DEVIATIONS: f64 = 3.0;
 /// Paths are found for this many suspects.
 const SUSPECTS: usize = 100;
 
-/// By how much survivors grew, if they rose through each third of the run and never fell back far.
+/// By how many bytes survivors grew, if they did as a leak's do.
 fn growth(survivors: &[u64], interval: u32) -> Option<u64> {
-    // A leak may begin late.
-    let start = survivors.iter().position(|&bytes| bytes > 0)?.saturating_sub(1);
-    let points = Some(&survivors[start..]).filter(|points| points.len() >= POINTS)?;
-    let [first, early, late, last] = [0, 1, 2, 3].map(|thirds| points[(points.len() - 1) * thirds / 3]);
-    let growth = last.checked_sub(first)?;
-    let rises = |from: u64, to: u64| to > from.saturating_add(growth / 20);
-    let noise = (f64::from(interval) * (first as f64 + last as f64)).sqrt();
-    (rises(first, early)
-        && rises(early, late)
-        && rises(late, last)
-        && points.windows(2).all(|pair| pair[0].saturating_sub(pair[1]) <= growth / 10)
-        && growth >= LEAST_GROWTH_BYTES
-        && growth as f64 >= DEVIATIONS * noise)
-        .then_some(growth)
+    Growth { least_points: 4, least: 4096, interval: interval.into() }.of(survivors)
 }
 
 pub fn suspects(sites: &[(LiveSite, Vec<SiteId>)], agent: &Agent, graph: Option<&Graph>) -> Vec<Suspect> {

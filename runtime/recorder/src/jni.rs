@@ -6,7 +6,9 @@ use core::iter;
 use core::ptr::null_mut;
 
 use dexlathe_capture::layout::Ref;
-use jni_sys::{JNI_ERR, JNI_OK, JNI_VERSION_1_6, JNIEnv, JNINativeMethod, JavaVM, jclass, jstring, jvalue};
+use jni_sys::{
+    JNI_ERR, JNI_OK, JNI_VERSION_1_6, JNIEnv, JNINativeMethod, JavaVM, jbyteArray, jclass, jstring, jvalue,
+};
 
 use crate::cost::Step;
 use crate::process::{self, Options};
@@ -45,6 +47,29 @@ impl Env {
             let length = letter.unwrap_or(char::REPLACEMENT_CHARACTER).encode_utf8(&mut bytes).len();
             bytes.into_iter().take(length)
         }))
+    }
+
+    /// A copy of an array that is not null.
+    pub fn bytes(self, array: jbyteArray) -> Option<Vec<u8>> {
+        // SAFETY: `array` is a live reference, and the region is all of it and fits in `bytes`.
+        unsafe {
+            let length = call!(self, GetArrayLength, array);
+            let mut bytes = sys::try_collect(iter::repeat_n(0u8, length as usize))?;
+            call!(self, GetByteArrayRegion, array, 0, length, bytes.as_mut_ptr().cast());
+            Some(bytes)
+        }
+    }
+
+    /// A new array, or null with an exception pending.
+    pub fn new_bytes(self, bytes: &[u8]) -> jbyteArray {
+        // SAFETY: the region is all of the new array.
+        unsafe {
+            let array = call!(self, NewByteArray, bytes.len() as i32);
+            if !array.is_null() {
+                call!(self, SetByteArrayRegion, array, 0, bytes.len() as i32, bytes.as_ptr().cast());
+            }
+            array
+        }
     }
 
     fn register(self, class: jclass, name: &CStr, signature: &CStr, function: *const ()) -> Option<()> {

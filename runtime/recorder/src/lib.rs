@@ -8,6 +8,7 @@
 //! | [`tree`] | one thread's calls and allocations |
 //! | [`spans`], [`cost`] | named stretches of the run; measuring the probes themselves |
 //! | [`agent`] | the JVMTI agent |
+//! | [`field`] | what a build to ship records instead |
 //! | [`events`] | start-up, slow messages and hangs |
 //! | [`process`] | starting, exiting and forking |
 //! | [`store`] | the mapped file, and room in it |
@@ -24,6 +25,7 @@ mod agent;
 mod clock;
 mod cost;
 mod events;
+mod field;
 mod jni;
 mod limits;
 mod probes;

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 use core::ffi::{CStr, c_void};
-use core::fmt::{self, Write};
+use core::fmt::Write;
 use core::ptr::null_mut;
 use core::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
 
@@ -136,7 +136,7 @@ extern "C" fn in_forked_child() {
 }
 
 /// The last part of the first word of the command line, which Android sets to the process's name.
-fn process_name() -> Option<Vec<u8>> {
+pub fn process_name() -> Option<Vec<u8>> {
     let mut line = [0u8; 512];
     // SAFETY: the path is a C string, `line` is writable, and a failed `open` only fails the others.
     unsafe {
@@ -150,22 +150,10 @@ fn process_name() -> Option<Vec<u8>> {
 
 /// Makes the folder, and gives `FOLDER/NAME-PID-MICROSECONDS.dlcap` with a final zero.
 fn new_path(folder: &[u8], name: &[u8], header: &Header) -> Option<Vec<u8>> {
-    struct Path(Vec<u8>);
-    impl Write for Path {
-        fn write_str(&mut self, text: &str) -> fmt::Result {
-            text.bytes().try_for_each(|byte| sys::try_push(&mut self.0, byte)).ok_or(fmt::Error)
-        }
-    }
-
-    let parent = &folder[..folder.iter().rposition(|&byte| byte == b'/').unwrap_or(0)];
-    for level in [parent, folder] {
-        let level = sys::try_collect(level.iter().copied().chain([0]))?;
-        // SAFETY: the path ends in a zero. If this fails, so does creating the file.
-        unsafe { libc::mkdir(level.as_ptr().cast(), 0o771) };
-    }
+    sys::make_folder(folder)?;
     let plain = |&byte: &u8| if byte.is_ascii_alphanumeric() || byte == b'.' { byte } else { b'_' };
     let stem = name.iter().take(160).map(plain);
-    let mut path = Path(sys::try_collect(folder.iter().copied().chain([b'/']).chain(stem))?);
+    let mut path = sys::Text(sys::try_collect(folder.iter().copied().chain([b'/']).chain(stem))?);
     write!(path, "-{}-{}.{EXTENSION}\0", header.pid, header.start_unix_ns / 1000).ok()?;
     Some(path.0)
 }

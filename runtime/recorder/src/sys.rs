@@ -5,6 +5,7 @@ use core::alloc::{GlobalAlloc, Layout};
 use core::arch::{asm, global_asm};
 use core::cell::UnsafeCell;
 use core::ffi::{c_int, c_void};
+use core::fmt;
 use core::ptr::null_mut;
 use core::sync::atomic::{AtomicBool, Ordering};
 
@@ -52,6 +53,35 @@ pub fn try_collect<T>(items: impl IntoIterator<Item = T>) -> Option<Vec<T>> {
 /// Moves a value to the heap for good, unless memory has run out.
 pub fn try_leak<T>(value: T) -> Option<&'static mut T> {
     try_collect([value])?.leak().first_mut()
+}
+
+/// Removes the items with the greatest keys until at most `most` are left, in their order.
+pub fn keep_least<T, K: Ord>(items: &mut Vec<T>, most: usize, key: impl Fn(&T) -> K) {
+    while let Some((at, _)) =
+        (items.len() > most).then(|| items.iter().enumerate().max_by_key(|(_, item)| key(item))).flatten()
+    {
+        items.remove(at);
+    }
+}
+
+/// Text that can be written to until memory runs out.
+pub struct Text(pub Vec<u8>);
+
+impl fmt::Write for Text {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        text.bytes().try_for_each(|byte| try_push(&mut self.0, byte)).ok_or(fmt::Error)
+    }
+}
+
+/// Creates the last two levels of a path, if they are missing. If that fails, so does creating a file there.
+pub fn make_folder(folder: &[u8]) -> Option<()> {
+    let parent = &folder[..folder.iter().rposition(|&byte| byte == b'/').unwrap_or(0)];
+    for level in [parent, folder] {
+        let level = try_collect(level.iter().copied().chain([0]))?;
+        // SAFETY: the path ends in a zero.
+        unsafe { libc::mkdir(level.as_ptr().cast(), 0o771) };
+    }
+    Some(())
 }
 
 /// A lock for rare events, such as a thread's start. No probe takes one.

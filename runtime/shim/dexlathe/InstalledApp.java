@@ -19,9 +19,12 @@ final class InstalledApp {
 
   private InstalledApp() {}
 
-  /** Returns false in an isolated process, which can open none of the app's files. */
-  static boolean open(Settings settings) throws IOException {
-    if (Process.myUid() % PER_USER_RANGE >= FIRST_APP_ZYGOTE_ISOLATED_UID) return false;
+  /** Such a process can open none of the app's files. */
+  static boolean isIsolated() {
+    return Process.myUid() % PER_USER_RANGE >= FIRST_APP_ZYGOTE_ISOLATED_UID;
+  }
+
+  static void loadLibrary() {
     // The search for the library reads the disk, for which the app's policy may later end it. What the
     // library itself does, StrictMode does not see.
     StrictMode.ThreadPolicy policy = StrictMode.allowThreadDiskReads();
@@ -30,6 +33,12 @@ final class InstalledApp {
     } finally {
       StrictMode.setThreadPolicy(policy);
     }
+  }
+
+  /** Returns false in an isolated process. */
+  static boolean open(Settings settings) throws IOException {
+    if (isIsolated()) return false;
+    loadLibrary();
     String[] folders = folders(settings);
     for (String folder : folders) {
       if (settings.open(folder)) return true;
@@ -69,7 +78,7 @@ final class InstalledApp {
     try {
       Probes.condition("api", Integer.toString(Build.VERSION.SDK_INT));
       Probes.condition("device", Build.MANUFACTURER + " " + Build.MODEL);
-      MainThread.watch(settings);
+      MainThread.watch(settings, new CaptureJournal());
     } catch (Throwable notAPhone) {
       // The capture is good without them.
     }

@@ -15,7 +15,7 @@ final class LastExit {
 
   private LastExit() {}
 
-  static void note(Context context) {
+  static void note(Context context, Journal journal) {
     try {
       ActivityManager manager = (ActivityManager) context.getSystemService(Context.ACTIVITY_SERVICE);
       // Null and the zeros ask for all of this app's exits, which come newest first.
@@ -25,7 +25,7 @@ final class LastExit {
         int reason = exit.getReason();
         String text = reason >= 0 && reason < reasons.length ? reasons[reason] : "reason " + reason;
         String detail = exit.getDescription() == null ? "" : ": " + exit.getDescription();
-        Probes.note(Probes.LAST_EXIT, 0, text + " (pid " + exit.getPid() + ")" + detail);
+        journal.lastExit(reason, text + " (pid " + exit.getPid() + ")" + detail);
         return;
       }
     } catch (RuntimeException unknown) {

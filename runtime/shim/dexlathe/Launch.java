@@ -17,18 +17,21 @@ final class Launch implements Application.ActivityLifecycleCallbacks {
   private static final int PATIENCE = 10;
 
   private final Handler handler;
+  private final Journal journal;
   private final long began = System.nanoTime();
   private Application application;
   private int activities;
   private int idlePings;
+  private volatile boolean isResumed;
 
-  private Launch(Handler handler) {
+  private Launch(Handler handler, Journal journal) {
     this.handler = handler;
+    this.journal = journal;
   }
 
-  static Launch begin(Handler handler) {
+  static Launch begin(Handler handler, Journal journal) {
     Spans.beginStartup();
-    return new Launch(handler);
+    return new Launch(handler, journal);
   }
 
   void follow(Context context) {
@@ -36,6 +39,11 @@ final class Launch implements Application.ActivityLifecycleCallbacks {
     if (!(owner instanceof Application)) return;
     application = (Application) owner;
     application.registerActivityLifecycleCallbacks(this);
+  }
+
+  /** Whether the user may be waiting for the app. Any thread may ask. */
+  boolean isInUse() {
+    return isResumed || Spans.inStartup();
   }
 
   /** Ends the span if no frame is to be expected. Called at each ping. */
@@ -48,9 +56,9 @@ final class Launch implements Application.ActivityLifecycleCallbacks {
     if (!Spans.endStartup(true)) return;
     if (Build.VERSION.SDK_INT >= 24) {
       long ms = SystemClock.uptimeMillis() - Process.getStartUptimeMillis();
-      Probes.note(Probes.STARTUP, ms * 1_000_000, "from the start of the process to the first frame");
+      journal.startedUp(ms * 1_000_000, "from the start of the process to the first frame");
     } else {
-      Probes.note(Probes.STARTUP, System.nanoTime() - began, "from the first probe to the first frame");
+      journal.startedUp(System.nanoTime() - began, "from the first probe to the first frame");
     }
   }
 
@@ -111,6 +119,7 @@ final class Launch implements Application.ActivityLifecycleCallbacks {
 
   @Override
   public void onActivityResumed(Activity activity) {
+    isResumed = true;
     if (Spans.inStartup()) handler.postAtFrontOfQueue(new FirstFrame(activity));
   }
 
@@ -123,7 +132,9 @@ final class Launch implements Application.ActivityLifecycleCallbacks {
   public void onActivityStarted(Activity activity) {}
 
   @Override
-  public void onActivityPaused(Activity activity) {}
+  public void onActivityPaused(Activity activity) {
+    isResumed = false;
+  }
 
   @Override
   public void onActivityStopped(Activity activity) {}

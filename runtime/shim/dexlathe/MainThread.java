@@ -11,15 +11,15 @@ import android.os.Message;
  * That also catches what is in no message, such as input events and idle handlers.
  */
 final class MainThread implements Runnable {
+  static final long PING_EVERY_MS = 500;
   private static final long TICK_MS = 250;
-  private static final long PING_EVERY_MS = 500;
   private static final long HANG_MS = 2000;
-  private static final int STACK_FRAMES = 256;
 
   private static volatile MainThread watcher;
 
   private final Handler handler;
   private final Thread thread;
+  private final Journal journal;
   private final Launch launch;
   private final Messages messages;
 
@@ -28,36 +28,41 @@ final class MainThread implements Runnable {
 
   private volatile boolean answered;
 
+  private volatile boolean hasContext;
+
   /** Set once, until the watchdog has looked up why the last run ended. */
   private volatile Context newContext;
 
-  private MainThread(Looper looper, boolean timeMessages) {
+  private MainThread(Looper looper, Journal journal, boolean timeMessages) {
     handler = new Handler(looper);
     thread = looper.getThread();
-    launch = Launch.begin(handler);
-    messages = timeMessages ? Messages.of(looper) : null;
+    this.journal = journal;
+    launch = Launch.begin(handler, journal);
+    journal.open(thread);
+    messages = timeMessages ? Messages.of(looper, journal) : null;
   }
 
   /** Called once, as the recorder starts. */
-  static void watch(Settings settings) {
+  static void watch(Settings settings, Journal journal) {
     Looper looper = Looper.getMainLooper();
     if (looper == null) return;
-    MainThread made = new MainThread(looper, !settings.option("messages").equals("off"));
+    MainThread made = new MainThread(looper, journal, !settings.option("messages").equals("off"));
     watcher = made;
+    adopt(journal.findContext());
     // The message in progress binds the app, which may set a printer of its own there.
     made.handler.postAtFrontOfQueue(made);
-    Thread watchdog = new Thread(made.new Watchdog(), "dexlathe");
-    watchdog.setDaemon(true);
-    watchdog.start();
+    Threads.spawn(made.new Watchdog(), "dexlathe");
   }
 
-  /** Takes the first Context, which only the provider's process gets. */
+  /** Takes the first Context that is not null. */
   static void adopt(Context context) {
     MainThread main = watcher;
-    if (main == null) return;
+    if (main == null || context == null || main.hasContext) return;
+    main.hasContext = true;
     try {
       main.newContext = context;
       main.launch.follow(context);
+      main.journal.adopted(context);
     } catch (Throwable unwatched) {
       // The app runs on either way.
     }
@@ -70,6 +75,7 @@ final class MainThread implements Runnable {
     answered = true;
     try {
       if (messages != null) messages.listen();
+      if (!hasContext && Spans.inStartup()) adopt(journal.findContext());
       launch.check();
     } catch (Throwable unwatched) {
       // The app runs on either way.
@@ -84,11 +90,13 @@ final class MainThread implements Runnable {
           awaitAnswer();
           Context context = newContext;
           newContext = null;
-          if (context != null && Build.VERSION.SDK_INT >= 30) LastExit.note(context);
-          sleep(PING_EVERY_MS);
+          if (context != null && Build.VERSION.SDK_INT >= 30) LastExit.note(context, journal);
+          long rest = journal.restMs(launch.isInUse());
+          if (rest < 0) return;
+          Threads.sleep(rest);
           if (!ping()) return;
         } catch (VirtualMachineError noRoom) {
-          sleep(PING_EVERY_MS);
+          Threads.sleep(PING_EVERY_MS);
         } catch (Throwable unwatched) {
           // An exception that left this thread would end the app.
           return;
@@ -108,32 +116,15 @@ final class MainThread implements Runnable {
     private void awaitAnswer() {
       long since = System.nanoTime();
       // Counting our own sleeps leaves out time for which the whole process was frozen.
-      for (long waited = 0; !answered && waited < HANG_MS; waited += TICK_MS) sleep(TICK_MS);
+      for (long waited = 0; !answered && waited < HANG_MS; waited += TICK_MS) Threads.sleep(TICK_MS);
       if (answered) return;
       if (messages != null) since = messages.earlierOf(since);
-      String stack = stack();
+      StackTraceElement[] stack = thread.getStackTrace();
       if (answered) return;
       // The capture is kept up to date, since the system may kill the app at any moment.
-      int hang = Probes.note(Probes.HANG, System.nanoTime() - since, stack);
-      for (; !answered; sleep(TICK_MS)) Probes.extend(hang, System.nanoTime() - since, true);
-      Probes.extend(hang, answeredAt - since, false);
-    }
-
-    private String stack() {
-      StringBuilder text = new StringBuilder();
-      StackTraceElement[] frames = thread.getStackTrace();
-      for (int at = 0; at < Math.min(frames.length, STACK_FRAMES); at++) {
-        text.append("at ").append(frames[at]).append('\n');
-      }
-      return text.toString();
-    }
-
-    private void sleep(long ms) {
-      try {
-        Thread.sleep(ms);
-      } catch (InterruptedException byTheApp) {
-        // It was not meant for us.
-      }
+      journal.hangBegan(System.nanoTime() - since, stack);
+      for (; !answered; Threads.sleep(TICK_MS)) journal.hangWentOn(System.nanoTime() - since, true);
+      journal.hangWentOn(answeredAt - since, false);
     }
   }
 }

@@ -12,14 +12,12 @@ import java.lang.reflect.Field;
  * <p>Looper has room for one printer. Whenever the app puts its own there, we put one of ours around it.
  */
 final class Messages {
-  /** One frame at 60 Hz. */
-  private static final long SLOW_NS = 16_666_667;
-
   private static final String BEGIN = ">>>>> Dispatching to ";
   private static final String END = "<<<<< Finished to ";
 
   private final Looper looper;
   private final Field slot;
+  private final Journal journal;
 
   /** The first line of the message in progress, or null. */
   private volatile String current;
@@ -32,36 +30,24 @@ final class Messages {
   /** Whether that printer calls one of ours, as one does that wraps whichever it finds. */
   private boolean wrapped;
 
-  private Messages(Looper looper, Field slot) {
+  private Messages(Looper looper, Field slot, Journal journal) {
     this.looper = looper;
     this.slot = slot;
+    this.journal = journal;
   }
 
   /** Gives null if the app's printer cannot be seen, since we might then replace it. */
-  static Messages of(Looper looper) {
+  static Messages of(Looper looper, Journal journal) {
     StrictMode.VmPolicy theirs = Build.VERSION.SDK_INT >= 28 ? HiddenApi.permit() : null;
     try {
       // There is no getter. Apps of every target level may use this field (@UnsupportedAppUsage).
       Field slot = Looper.class.getDeclaredField("mLogging");
       slot.setAccessible(true);
-      return new Messages(looper, slot);
+      return new Messages(looper, slot, journal);
     } catch (NoSuchFieldException hidden) {
       return null;
     } finally {
       if (theirs != null) StrictMode.setVmPolicy(theirs);
-    }
-  }
-
-  /** An app may have StrictMode end it for any use of a hidden field. Needs API 28. */
-  private static final class HiddenApi {
-    /** Returns the policy to put back, or null if it was not changed. */
-    static StrictMode.VmPolicy permit() {
-      StrictMode.VmPolicy theirs = StrictMode.getVmPolicy();
-      StrictMode.VmPolicy ours = new StrictMode.VmPolicy.Builder(theirs).permitNonSdkApiUsage().build();
-      // Setting a policy is a call to the system server. Only its text shows what it detects.
-      if (ours.toString().equals(theirs.toString())) return null;
-      StrictMode.setVmPolicy(ours);
-      return theirs;
     }
   }
 
@@ -108,9 +94,7 @@ final class Messages {
   }
 
   private void begin(String line) {
-    // A thread with no tree yet would have nothing to compare with.
-    if (began == 0) Startup.attach();
-    Probes.excerpt(0);
+    journal.messageBegan();
     began = System.nanoTime();
     current = line;
   }
@@ -120,21 +104,22 @@ final class Messages {
     String line = current;
     current = null;
     try {
-      if (line != null && took > SLOW_NS) {
-        boolean frame = line.contains("android.view.Choreographer$FrameHandler");
-        Probes.excerpt(Probes.note(frame ? Probes.SLOW_FRAME : Probes.SLOW_MESSAGE, took, describe(line)));
-      }
+      if (line != null) journal.messageEnded(took, line);
       listen();
     } catch (Throwable unrecorded) {
       // The app runs on either way.
     }
   }
 
+  static boolean isFrame(String line) {
+    return line.contains("android.view.Choreographer$FrameHandler");
+  }
+
   /**
    * The classes in "Handler (CLASS) {HASH} CALLBACK: WHAT", and the number. The rest is from the app's
    * toString methods, and may hold its user's data.
    */
-  private static String describe(String line) {
+  static String describe(String line) {
     int handler = line.startsWith("Handler (", BEGIN.length()) ? line.indexOf('(') + 1 : BEGIN.length();
     int gap = line.indexOf("} ", handler);
     String callback = gap < 0 ? "null" : name(line, gap + 2);

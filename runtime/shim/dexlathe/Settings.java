@@ -29,10 +29,10 @@ final class Settings {
 
   /** Begins a capture in `folder`, and says whether that worked. */
   boolean open(String folder) {
-    int limit = (int) Math.max(0, Math.min(number(option("limit")), Integer.MAX_VALUE));
+    int limit = (int) Math.max(0, Math.min(number("limit"), Integer.MAX_VALUE));
     // Later ids are calls out of the app, among which the one that blocks must not be missed.
-    int estimatedBelow = option("estimates").equals("off") ? 0 : (int) number(option("methods"));
-    return Probes.open(folder, number(fields.get(0)), number(fields.get(1)), limit, estimatedBelow);
+    int estimatedBelow = option("estimates").equals("off") ? 0 : (int) number("methods");
+    return Probes.open(folder, buildId(0), buildId(1), limit, estimatedBelow);
   }
 
   /** Adds the conditions of the run to the capture. */
@@ -54,7 +54,17 @@ final class Settings {
     return System.getProperty("dexlathe." + name, value);
   }
 
-  private static long number(String text) {
+  /** The high half for 0, and the low one for 1. */
+  long buildId(int half) {
+    return parse(fields.get(half));
+  }
+
+  /** An option that is a number, or else zero. */
+  long number(String name) {
+    return parse(option(name));
+  }
+
+  private static long parse(String text) {
     return text.isEmpty() ? 0 : Long.parseLong(text);
   }
 }

@@ -17,6 +17,12 @@ final class Standalone {
   private Standalone() {}
 
   static void open(Settings settings, String name) throws IOException {
+    File folder = loadLibrary(name);
+    if (!settings.open(folder.getPath())) throw new IOException("cannot write a capture in " + folder);
+  }
+
+  /** Does so by way of the folder for captures, which it creates and returns. */
+  static File loadLibrary(String name) throws IOException {
     if (name.isEmpty()) throw new IOException("name a folder for captures with -Ddexlathe.dir=DIR");
     File folder = new File(name).getAbsoluteFile();
     // Another process may be making the same folders, and mkdirs gives up when it loses a race.
@@ -26,7 +32,7 @@ final class Standalone {
     }
     if (!loaded) load(folder);
     loaded = true;
-    if (!settings.open(folder.getPath())) throw new IOException("cannot write a capture in " + folder);
+    return folder;
   }
 
   /** Loads a copy of the library under a name that no other process has, and leaves nothing behind. */

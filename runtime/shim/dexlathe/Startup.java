@@ -103,6 +103,11 @@ final class Startup {
       Settings settings = new Settings();
       String folder = System.getProperty("dexlathe.dir", "");
       installed = folder.isEmpty() && settings.packageName != null && isAndroid();
+      if (!settings.option("field").isEmpty()) {
+        FieldBuild.begin(settings, installed ? null : folder);
+        // It has no probes that need a tree.
+        return false;
+      }
       if (installed) {
         if (!InstalledApp.open(settings)) return false;
       } else {
@@ -126,7 +131,7 @@ final class Startup {
     return frames == 0 ? 0 : needStack(frames - 1, b, c, d, e, f, a + 1) + (a ^ b ^ c ^ d ^ e ^ f);
   }
 
-  private static boolean isAndroid() {
+  static boolean isAndroid() {
     try {
       Class.forName("android.os.Process", false, Startup.class.getClassLoader());
       return true;

@@ -5,7 +5,7 @@ use std::io::Write;
 
 use dexlathe_capture::field::{Error, FieldCapture, Frame, Incident, Kind, Sample, limits};
 use dexlathe_symbols::{Chunk, DexMethod, Mapping, write_symbols};
-use dexlathe_tests::{Run, dexlathe};
+use dexlathe_tests::{Run, dexlathe, fixture};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
@@ -31,6 +31,18 @@ fn captures_round_trip_and_may_grow() {
         // An unknown record, then an unknown kind of incident with a sample.
         let later = [&plain(&capture)[..], &[99, 2, 1, 2, 7, 1, 50, 8, 1, 5]].concat();
         assert_eq!(FieldCapture::read(&gzip(&later)), Ok(capture));
+    }
+}
+
+#[test]
+fn the_first_versions_sample_opens_whole() {
+    let report = dexlathe().args(["report", "--format", "json"]).arg(fixture("field/version-1")).json();
+    let field = &report["field"];
+    assert_eq!(field["leaks"][0]["method"], "com.example.shop.Sessions.remember()");
+    assert_eq!(field["crashes"][0]["exception"], "com.example.shop.Checkout$Declined");
+    assert_eq!((&field["runs"][0]["frames"], &field["runs"][0]["api_level"]), (&52.into(), &34.into()));
+    for kind in ["startup", "slow_frame", "slow_message", "hang"] {
+        assert!(report["events"].as_array().unwrap().iter().any(|event| event["kind"] == kind), "{kind}");
     }
 }
 

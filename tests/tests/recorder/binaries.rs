@@ -44,7 +44,9 @@ fn each_library_meets_the_loaders_rules() {
                 imports.lines().any(|line| line == name)
             } else {
                 ["JNI_OnLoad", "Agent_OnLoad", "Agent_OnAttach"].contains(&name.as_str())
-                    || name.starts_with("Java_dexlathe_Agent_")
+                    || ["Java_dexlathe_Agent_", "Java_dexlathe_FieldRecorder_"]
+                        .iter()
+                        .any(|start| name.starts_with(start))
             };
             assert!(allowed, "{abi}: {name}");
         }
@@ -64,7 +66,7 @@ fn the_shim_verifies_and_has_no_static_initialiser() {
     let later_api = [
         "SOFT\tLdexlathe/LastExit;->note(",
         "SOFT\tLdexlathe/Launch;->finish(",
-        "SOFT\tLdexlathe/Messages$HiddenApi;",
+        "SOFT\tLdexlathe/HiddenApi;",
     ];
     let mut others = findings.lines().filter(|line| !later_api.iter().any(|start| line.starts_with(start)));
     assert!(

@@ -2,6 +2,7 @@
 
 mod agent;
 mod commands;
+mod field;
 mod measure;
 mod probes;
 mod reports;
@@ -33,6 +34,8 @@ enum Suite {
     Workloads,
     /// Each format of `report`, and the page, with a million call paths
     Reports,
+    /// Field builds of those programs, recording and switched off, and what they add to an app's size
+    Field,
     /// The JVMTI agent against a plain one, and the analysis of a large heap
     Agent,
 }
@@ -90,6 +93,7 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
         Suite::Calls => bench.calls(),
         Suite::Workloads => bench.workloads(),
         Suite::Reports => bench.reports(),
+        Suite::Field => bench.field(),
         Suite::Agent => bench.agent(),
     })
 }

@@ -4,6 +4,12 @@ package android.content;
 public abstract class Context {
   public static final String ACTIVITY_SERVICE = "activity";
 
+  public ComponentCallbacks componentCallbacks;
+
+  public void registerComponentCallbacks(ComponentCallbacks added) {
+    componentCallbacks = added;
+  }
+
   public abstract Context getApplicationContext();
 
   public abstract Object getSystemService(String name);

@@ -1,0 +1,4 @@
+package android.content.res;
+
+/** A stand-in. */
+public class Configuration {}

@@ -1,0 +1,6 @@
+package android.net;
+
+/** A stand-in. */
+public class TrafficStats {
+  public static void setThreadStatsTag(int tag) {}
+}
