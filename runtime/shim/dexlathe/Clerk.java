@@ -11,7 +11,7 @@ import java.util.zip.GZIPOutputStream;
 
 /** A field build's thread that hears of collections and freed objects, and saves captures. */
 final class Clerk implements Runnable {
-  private static final long AFTER_FAILURE_MS = 1000;
+  private static final long PATIENCE_MS = 1000;
 
   /** Null unless the run is being recorded. */
   private static volatile Clerk running;
@@ -24,6 +24,8 @@ final class Clerk implements Runnable {
   /** Its object has outlived two collections, so only a full one frees it. */
   private Reference<Object> old;
 
+  private volatile Thread thread;
+  private volatile boolean isStopping;
   private Object heldOnce;
   private Object heldTwice;
   private volatile int collections;
@@ -35,7 +37,15 @@ final class Clerk implements Runnable {
     Clerk clerk = new Clerk();
     ObjectSampler.begin(sites, clerk.queue);
     running = clerk;
-    Threads.spawn(clerk, "dexlathe clerk");
+    clerk.thread = Threads.spawn(clerk, "dexlathe clerk");
+  }
+
+  static void stop() throws InterruptedException {
+    Clerk clerk = running;
+    if (clerk == null) return;
+    clerk.isStopping = true;
+    wake();
+    clerk.thread.join(PATIENCE_MS);
   }
 
   static boolean isRecording() {
@@ -53,7 +63,7 @@ final class Clerk implements Runnable {
 
   @Override
   public void run() {
-    for (long rest; (rest = FieldRecorder.rest()) >= 0; ) {
+    for (long rest; !isStopping && (rest = FieldRecorder.rest()) >= 0; ) {
       try {
         if (young == null) age();
         take(rest == 0 ? queue.poll() : queue.remove(rest));
@@ -61,7 +71,7 @@ final class Clerk implements Runnable {
         if (young == null || FieldRecorder.rest() == 0) save();
       } catch (Throwable failure) {
         // An exception that left this thread would end the app.
-        Threads.sleep(AFTER_FAILURE_MS);
+        Threads.sleep(PATIENCE_MS);
       }
     }
     running = null;

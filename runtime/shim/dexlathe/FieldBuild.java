@@ -140,7 +140,7 @@ public final class FieldBuild {
       Uploader.url = settings.option("field");
       Uploader.wake();
       ExitHook.add(new Ending(null));
-      if (!isInstalled() && !Thread.currentThread().isDaemon()) {
+      if (!isInstalled() && Thread.currentThread().getName().equals("main")) {
         new Thread(new Ending(Thread.currentThread()), "dexlathe exit").start();
       }
       return true;
@@ -184,10 +184,14 @@ public final class FieldBuild {
     public void run() {
       try {
         if (main != null) main.join();
+        // ART's shutdown takes 200 ms longer if it finds a thread of ours.
+        if (!isInstalled()) Uploader.stop();
         FieldRecorder.hear(FieldRecorder.EXITING);
         Clerk.save();
         // An installed app is never held up: its next run sends what is left.
-        if (!isInstalled()) Uploader.awaitBriefly();
+        if (isInstalled()) return;
+        Clerk.stop();
+        Uploader.sendBeforeExit();
       } catch (Throwable unsaved) {
         // The draft stands in for it.
       }

@@ -12,6 +12,10 @@ final class Threads {
     return thread;
   }
 
+  static long nowMs() {
+    return System.nanoTime() / 1_000_000;
+  }
+
   static void sleep(long ms) {
     try {
       Thread.sleep(ms);

@@ -16,7 +16,7 @@ import java.net.URL;
 final class Uploader implements Runnable {
   private static final int TIMEOUT_MS = 20_000;
   private static final int REPLY_BYTES = 4096;
-  private static final long AT_EXIT_MS = 1000;
+  private static final int AT_EXIT_MS = 1000;
 
   /** Lets an app start undisturbed, and lets the framework install its network security configuration. */
   private static final long AFTER_START_MS = 3000;
@@ -31,59 +31,77 @@ final class Uploader implements Runnable {
 
   static volatile String url;
 
-  /** Whether the thread lives, and whether it is doing anything but waiting to try again. */
-  private static boolean isAlive, isBusy;
+  /** The latest thread, and whether it will still see a new capture. */
+  private static Thread thread;
 
+  private static boolean isAlive;
+  private static boolean isExiting;
   private static boolean hasWaitedForStart;
 
-  private Uploader() {}
+  private final int timeoutMs;
+
+  private Uploader(int timeoutMs) {
+    this.timeoutMs = timeoutMs;
+  }
 
   static synchronized void wake() {
-    if (isAlive || FieldRecorder.delay() < 0) return;
-    Threads.spawn(new Uploader(), "dexlathe upload");
-    isAlive = isBusy = true;
+    if (isAlive || isExiting || FieldRecorder.delay() < 0) return;
+    thread = Threads.spawn(new Uploader(TIMEOUT_MS), "dexlathe upload");
+    isAlive = true;
   }
 
-  /** Lets a program that is about to exit send what it can. */
-  static synchronized void awaitBriefly() throws InterruptedException {
-    long end = System.nanoTime() / 1_000_000 + AT_EXIT_MS;
-    for (long left; isBusy && (left = end - System.nanoTime() / 1_000_000) > 0; ) Uploader.class.wait(left);
+  /** Ends the thread, and starts no other: a runtime that is shutting down would refuse it. */
+  static void stop() throws InterruptedException {
+    Thread last;
+    synchronized (Uploader.class) {
+      isExiting = true;
+      last = thread;
+      Uploader.class.notifyAll();
+    }
+    if (last != null) last.join(AT_EXIT_MS);
   }
 
-  /** Gives how long to wait before the next attempt. If that is negative, the thread must end. */
-  private static synchronized long plan(boolean mustEnd) {
-    long delay = mustEnd ? -1 : FieldRecorder.delay();
-    isAlive = delay >= 0;
-    isBusy = delay == 0;
-    Uploader.class.notifyAll();
-    return delay;
+  /** Sends what it can in a short while, on this thread. */
+  static void sendBeforeExit() {
+    Uploader hasty = new Uploader(AT_EXIT_MS);
+    long end = Threads.nowMs() + AT_EXIT_MS;
+    for (boolean sent = true; sent && Threads.nowMs() < end; ) sent = hasty.send();
+  }
+
+  /** Waits at least `leastMs`, and until an attempt is due. Returns false if the thread must end instead. */
+  private static synchronized boolean awaitTurn(long leastMs) throws InterruptedException {
+    if (leastMs > 0 && !isExiting) Uploader.class.wait(leastMs);
+    long delay;
+    while ((delay = isExiting ? -1 : FieldRecorder.delay()) > 0) Uploader.class.wait(delay);
+    isAlive = delay == 0;
+    return isAlive;
   }
 
   @Override
   public void run() {
     try {
-      if (FieldBuild.isInstalled()) {
-        TrafficStats.setThreadStatsTag(TRAFFIC_TAG);
-        if (!hasWaitedForStart) Threads.sleep(AFTER_START_MS);
-        hasWaitedForStart = true;
-      }
-      for (long delay; (delay = plan(false)) >= 0; ) {
-        byte[] capture = delay == 0 ? FieldRecorder.next() : null;
-        if (capture != null) {
-          FieldRecorder.answered(post(capture));
-        } else {
-          // If the state cannot be written, the delay stays at zero.
-          Threads.sleep(delay == 0 ? TIMEOUT_MS : delay);
-        }
-      }
+      long pause = FieldBuild.isInstalled() && !hasWaitedForStart ? AFTER_START_MS : 0;
+      hasWaitedForStart = true;
+      if (FieldBuild.isInstalled()) TrafficStats.setThreadStatsTag(TRAFFIC_TAG);
+      // If the state cannot be written, an attempt stays due and yet there is nothing to send.
+      while (awaitTurn(pause)) pause = send() ? 0 : TIMEOUT_MS;
     } catch (Throwable failure) {
       // An exception that left this thread would end the app. The next capture starts another.
-      plan(true);
+      synchronized (Uploader.class) {
+        isAlive = false;
+      }
     }
   }
 
+  /** Says whether there was a capture to try. */
+  private boolean send() {
+    byte[] capture = FieldRecorder.next();
+    if (capture != null) FieldRecorder.answered(post(capture));
+    return capture != null;
+  }
+
   /** Gives the status, or zero if there was no reply. */
-  private static int post(byte[] capture) {
+  private int post(byte[] capture) {
     try {
       return url.startsWith("https:") ? postSecurely(capture) : postToLoopback(capture);
     } catch (IOException | RuntimeException unreachable) {
@@ -91,11 +109,11 @@ final class Uploader implements Runnable {
     }
   }
 
-  private static int postSecurely(byte[] capture) throws IOException {
+  private int postSecurely(byte[] capture) throws IOException {
     HttpURLConnection connection = (HttpURLConnection) new URL(url).openConnection();
     try {
-      connection.setConnectTimeout(TIMEOUT_MS);
-      connection.setReadTimeout(TIMEOUT_MS);
+      connection.setConnectTimeout(timeoutMs);
+      connection.setReadTimeout(timeoutMs);
       connection.setInstanceFollowRedirects(false);
       connection.setUseCaches(false);
       connection.setDoOutput(true);
@@ -114,14 +132,14 @@ final class Uploader implements Runnable {
   }
 
   /** Android's HTTP client refuses clear text to most apps, even on loopback, and a bare runtime has none. */
-  private static int postToLoopback(byte[] capture) throws IOException {
+  private int postToLoopback(byte[] capture) throws IOException {
     URI target = URI.create(url);
     InetAddress host = InetAddress.getByName(target.getHost());
     if (!host.isLoopbackAddress()) return 0;
     Socket socket = new Socket(Proxy.NO_PROXY);
     try {
-      socket.connect(new InetSocketAddress(host, target.getPort() < 0 ? 80 : target.getPort()), TIMEOUT_MS);
-      socket.setSoTimeout(TIMEOUT_MS);
+      socket.connect(new InetSocketAddress(host, target.getPort() < 0 ? 80 : target.getPort()), timeoutMs);
+      socket.setSoTimeout(timeoutMs);
       socket.setTcpNoDelay(true);
       String path = target.getRawPath() + (target.getRawQuery() == null ? "" : "?" + target.getRawQuery());
       // With version 1.0, the reply is not chunked, and ends with the connection.
@@ -139,10 +157,12 @@ final class Uploader implements Runnable {
     }
   }
 
-  private static String read(InputStream in) throws IOException {
+  private String read(InputStream in) throws IOException {
     byte[] bytes = new byte[REPLY_BYTES];
     int length = 0;
-    for (int count; length < bytes.length && (count = in.read(bytes, length, bytes.length - length)) >= 0; ) {
+    for (long end = Threads.nowMs() + timeoutMs; length < bytes.length && Threads.nowMs() < end; ) {
+      int count = in.read(bytes, length, bytes.length - length);
+      if (count < 0) break;
       length += count;
     }
     return new String(bytes, 0, length, "ISO-8859-1");

@@ -8,6 +8,7 @@ use dexlathe_runtime::{Abi, LIBRARY_FILE};
 use dexlathe_tests::{Run, Tool, corpus, dexlathe, fixture, need, path_from};
 use zip::{ZipArchive, ZipWriter};
 
+use crate::server::{ACCEPT, Server};
 use crate::support::{BUILT, Shop, UNUSED_URL};
 
 fn archive(path: &Path) -> ZipArchive<File> {
@@ -102,10 +103,11 @@ fn arts_own_programs_behave_as_before() {
     let (programs, dalvikvm) = (need!(path_from("DEXLATHE_ART_TESTS")), need!(Tool::art("dalvikvm")));
     let work = tempfile::tempdir().unwrap();
     let names = ["412-new-array", "530-checker-lse", "080-oom-throw"];
+    let server = Server::new(ACCEPT);
     for name in names {
         let (path, jar) = (programs.join(name), work.path().join("field.jar"));
         let mut instrument = dexlathe();
-        instrument.args(["instrument", "--field-no-upload", "--field", UNUSED_URL]);
+        instrument.args(["instrument", "--field", &server.url]);
         instrument.arg(path.with_added_extension("dex")).option("-o", &jar).succeeds();
         let mut run = dalvikvm.command();
         run.arg(format!("-Ddexlathe.dir={}", work.path().display())).option("-cp", &jar).arg("Main");
@@ -115,4 +117,5 @@ fn arts_own_programs_behave_as_before() {
             "{name}"
         );
     }
+    assert_eq!(server.next().sequence, 0, "a program whose main returns sends its capture");
 }
