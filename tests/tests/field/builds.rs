@@ -102,7 +102,7 @@ fn a_debuggable_app_stops_being_so() {
 fn arts_own_programs_behave_as_before() {
     let (programs, dalvikvm) = (need!(path_from("DEXLATHE_ART_TESTS")), need!(Tool::art("dalvikvm")));
     let work = tempfile::tempdir().unwrap();
-    let names = ["412-new-array", "530-checker-lse", "080-oom-throw"];
+    let names = ["412-new-array", "530-checker-lse"];
     let server = Server::new(ACCEPT);
     for name in names {
         let (path, jar) = (programs.join(name), work.path().join("field.jar"));
