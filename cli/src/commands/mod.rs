@@ -17,7 +17,7 @@ use crate::Status;
 #[command(name = "dexlathe", version, about)]
 pub enum Command {
     /// Add timing and allocation probes to an app
-    Instrument(instrument::Args),
+    Instrument(Box<instrument::Args>),
     #[command(flatten)]
     Device(device::Command),
     #[command(flatten)]
