@@ -2,6 +2,9 @@
 
 use std::path::PathBuf;
 
+/// The result of a job, or of a pass's step.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
 /// An input was refused, or an output could not be written. The message names the file and the cause.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -17,6 +20,9 @@ pub enum Error {
     /// A pass has named or built something wrongly.
     #[error(transparent)]
     Dex(#[from] dexlathe_dex::Error),
+    /// Smali for the app is at fault.
+    #[error(transparent)]
+    Smali(#[from] dexlathe_smali_lite::Error),
     /// A pass has ended the job.
     #[error(transparent)]
     Pass(Box<dyn std::error::Error + Send + Sync>),

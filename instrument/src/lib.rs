@@ -1,4 +1,6 @@
-//! Adds probes to a finished Android app.
+//! Adds probes, hooks or a [`pass`] of your own to a finished Android app.
+//!
+//! The crates that a pass needs are here too, as [`dex`], [`smali`], [`symbols`] and [`apk`].
 //!
 //! ```
 //! use dexlathe_apk::{KeyChoice, Signing};
@@ -22,6 +24,7 @@
 //! | [`pass`] | the interface of a pass, yours or ours |
 //! | `rewrite` | runs the passes over each method, and verifies the result |
 //! | `probes` | the timing and allocation pass |
+//! | `hooks` | the pass behind `--hooks` and `--log` |
 //! | `catalogue` | names each method and site for the symbol file |
 //! | `additions` | checks and packs the classes that passes add |
 //! | `field` | what differs in a build to ship |
@@ -32,6 +35,8 @@ mod additions;
 mod catalogue;
 mod error;
 mod field;
+mod hooks;
+mod limits;
 mod options;
 pub mod pass;
 pub mod patch;
@@ -46,9 +51,10 @@ pub use dexlathe_apk as apk;
 pub use dexlathe_dex as dex;
 pub use dexlathe_smali_lite as smali;
 pub use dexlathe_symbols as symbols;
-pub use error::Error;
+pub use error::{Error, Result};
 pub use field::{Field, UploadUrl};
+pub use hooks::{Match, When};
 pub use options::Options;
-pub use pipeline::{Job, Progress, symbols_path};
+pub use pipeline::{DryRun, Job, Progress, symbols_path};
 pub use summary::{MethodCounts, Skipped, Summary};
 pub use survey::platform_sizes_table;

@@ -39,6 +39,10 @@ pub struct Options {
     pub profileable: bool,
     /// Makes it a build to ship. [`for_field`](Self::for_field) sets this.
     pub field: Option<Field>,
+    /// Patterns for the methods whose calls are logged.
+    pub log: Vec<String>,
+    /// A rule file, whose hooks are woven in.
+    pub hooks: Option<PathBuf>,
     /// How the output is signed.
     pub signing: Signing,
 }
@@ -56,6 +60,8 @@ impl Default for Options {
             jank: true,
             profileable: false,
             field: None,
+            log: Vec::new(),
+            hooks: None,
             include,
             exclude,
             classes,
@@ -96,7 +102,9 @@ impl Options {
         let flags = flags.into_iter().filter(|&(set, _)| set).map(|(_, flag)| flag.to_owned());
         let include = self.include.iter().map(|pattern| format!("--include {pattern}"));
         let exclude = self.exclude.iter().map(|pattern| format!("--exclude {pattern}"));
-        let words: Vec<String> = flags.chain(include).chain(exclude).collect();
+        let log = self.log.iter().map(|pattern| format!("--log {pattern}"));
+        let hooks = self.hooks.iter().map(|_| "--hooks".to_owned());
+        let words: Vec<String> = flags.chain(include).chain(exclude).chain(log).chain(hooks).collect();
         if words.is_empty() { "default".to_owned() } else { words.join(" ") }
     }
 }

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 use crate::catalogue::Catalogue;
+use crate::hooks::{HookPass, Match};
 use crate::pass::{Additions, Pass, Passes, Program};
 use crate::probes::ProbePass;
 use crate::rewrite::{Outcome, Rewriter, count_methods};
@@ -40,6 +41,15 @@ pub struct Job<'j> {
     pub progress: &'j dyn Progress,
     /// What changes besides what the options ask for.
     pub passes: Passes<'j>,
+}
+
+/// What [`Job::dry_run`] finds.
+#[derive(Debug, serde::Serialize)]
+pub struct DryRun {
+    /// Each hook in each method, in the order of the app's code.
+    pub matches: Vec<Match>,
+    /// What the user should know.
+    pub notes: Vec<String>,
 }
 
 /// The app's code after the passes.
@@ -74,16 +84,49 @@ impl<'j> Job<'j> {
         rayon::scope(|_| self.run_on_worker(options))
     }
 
-    fn run_on_worker(mut self, options: &Options) -> Result<Summary, Error> {
-        let filter = Filter::new(&options.include, &options.exclude)?;
-        let app = match self.test {
+    /// Checks the hooks and the log of `options` against the app, and writes nothing.
+    pub fn dry_run(self, options: &Options) -> Result<DryRun, Error> {
+        let app = self.open()?;
+        let Some(mut hooks) = HookPass::new(options, &app)? else {
+            return Err(Error::pass("a dry run lists what --hooks and --log match, and there is neither"));
+        };
+        let (code, mapping) = (app.code()?, open_mapping(&app, options)?);
+        let files = code.models()?;
+        self.check_code(&files, &mapping)?;
+        let files: Vec<&Dex<'_>> = files.iter().map(|file| &file.dex).collect();
+        let hierarchy = &Hierarchy::new(files.iter().copied());
+        let mut program =
+            Program { files: &files, hierarchy, mapping: &mapping, additions: Additions::default() };
+        hooks.matches = Some(Vec::new());
+        hooks.survey(&mut program)?;
+        additions::pack(&app, hierarchy, &program.additions.files)?;
+        Ok(DryRun { matches: hooks.matches.unwrap_or_default(), notes: program.additions.notes })
+    }
+
+    fn open(&self) -> Result<App, Error> {
+        Ok(match self.test {
             None => App::open(self.input)?,
             Some((test, _)) => App::open_with_test(self.input, test)?,
-        };
+        })
+    }
+
+    fn run_on_worker(mut self, options: &Options) -> Result<Summary, Error> {
+        let filter = Filter::new(&options.include, &options.exclude)?;
+        let app = self.open()?;
+        let mut inputs: Vec<PathBuf> = app.input_paths().into_iter().chain(options.mapping.clone()).collect();
+        if let Some(mut hooks) = HookPass::new(options, &app)? {
+            inputs.append(&mut hooks.inputs);
+            self.passes.push(hooks);
+        }
+        if !options.records() && self.passes.0.is_empty() {
+            return Err(Error::pass(
+                "with both --no-timing and --no-allocs there is nothing to add to the app",
+            ));
+        }
         let outputs: Vec<&Path> =
             [self.output].into_iter().chain(self.test.map(|(_, output)| output)).collect();
         let symbols = options.records().then(|| symbols_path(self.output));
-        self.check_outputs(&app, options, outputs.iter().copied().chain(symbols.as_deref()))?;
+        self.check_outputs(&app, &inputs, outputs.iter().copied().chain(symbols.as_deref()))?;
         options.field.iter().try_for_each(|field| field.check(options, &app))?;
         let mut symbol_file = symbols.as_deref().map(Output::create).transpose()?;
         let mut summary = Summary { symbols: symbols.unwrap_or_default(), ..Summary::default() };
@@ -184,7 +227,7 @@ impl<'j> Job<'j> {
     fn check_outputs<'o>(
         &self,
         app: &App,
-        options: &Options,
+        inputs: &[PathBuf],
         mut outputs: impl Iterator<Item = &'o Path>,
     ) -> Result<(), Error> {
         if self.output.file_name().is_none() {
@@ -193,8 +236,7 @@ impl<'j> Job<'j> {
                 "the output needs a name, which its symbol file also takes",
             ));
         }
-        let inputs: Vec<PathBuf> = app.input_paths().into_iter().chain(options.mapping.clone()).collect();
-        outputs.try_for_each(|output| refuse_overwriting(output, &inputs))?;
+        outputs.try_for_each(|output| refuse_overwriting(output, inputs))?;
         if app.form() == Form::Dex
             && self.output.extension().is_some_and(|given| given.eq_ignore_ascii_case("dex"))
         {

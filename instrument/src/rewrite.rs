@@ -8,9 +8,10 @@ use dexlathe_symbols::{self as symbols, Filter, Mapping};
 use rayon::prelude::*;
 
 use crate::catalogue::Catalogue;
-use crate::pass::{AnyPass, File, Method, Passes, Visitor, first_line, with_class_names, with_method_names};
+use crate::pass::{
+    AnyPass, File, Method, Passes, Visitor, first_line, stored_code, with_class_names, with_method_names,
+};
 use crate::probes::ProbePass;
-use crate::survey::stored_code;
 use crate::{Error, MethodCounts, Options, Progress, Skipped};
 
 /// Classes for each task. It is fixed, so that the symbol file does not depend on the number of threads.

@@ -36,6 +36,8 @@ pub use settings::{SETTINGS_PLACEHOLDER, Settings, check_agent_options};
 
 /// The Java shim: DEX 035 for API 21, with every class under `dexlathe/`.
 pub const SHIM_DEX: &[u8] = include_bytes!("../prebuilt/shim.dex");
+/// What hooks and the call log need, apart from the shim: DEX 035 for API 21, from the sources in `hooks/`.
+pub const HOOKS_DEX: &[u8] = include_bytes!("../prebuilt/hooks.dex");
 /// The descriptor of the class that rewritten code calls.
 pub const PROBES_CLASS: &str = "Ldexlathe/Probes;";
 /// The class with the same probes for the system's trace, which take names.

@@ -82,7 +82,7 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     /// `span` is in bytes, and is cut at the end of its first line.
-    pub(crate) fn new(
+    pub fn new(
         source: String,
         text: &str,
         span: Range<usize>,

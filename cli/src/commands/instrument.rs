@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use dexlathe_apk::Signing;
-use dexlathe_instrument::{Job, MethodCounts, Options, Progress, Summary};
+use dexlathe_instrument::{DryRun, Job, Match, MethodCounts, Options, Progress, Summary};
 use dexlathe_report::hot_and_brief;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -21,10 +21,19 @@ pub struct Args {
     /// An APK, a folder of split APKs, or an .apks, .xapk, .apkm, .aab, .jar or .dex file
     input: PathBuf,
     /// Where to write the app, in the form that it came in. Its names go to OUT.symbols
-    #[arg(short, long, value_name = "OUT")]
-    output: PathBuf,
+    #[arg(short, long, value_name = "OUT", required_unless_present = "dry_run")]
+    output: Option<PathBuf>,
     #[command(flatten)]
     probes: ProbeArgs,
+    /// Log each call of the methods that match, with its arguments, result and duration. Can be repeated
+    #[arg(long, value_name = "PATTERN")]
+    log: Vec<String>,
+    /// Weave in your own code, as this rule file says
+    #[arg(long, value_name = "FILE")]
+    hooks: Option<PathBuf>,
+    /// List what --hooks and --log match, and write nothing
+    #[arg(long)]
+    dry_run: bool,
     /// A test APK that targets the app, to instrument and sign with it
     #[arg(long, value_name = "APK", requires = "test_output")]
     test: Option<PathBuf>,
@@ -46,7 +55,7 @@ pub struct Args {
 #[derive(clap::Args)]
 pub struct ProbeArgs {
     /// Do not time methods
-    #[arg(long, conflicts_with = "no_allocs")]
+    #[arg(long)]
     no_timing: bool,
     /// Do not count allocations
     #[arg(long)]
@@ -120,14 +129,21 @@ impl Progress for Bar {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Status> {
-        for output in self.test_output.iter().chain([&self.output]) {
+        let output = self.output.unwrap_or_default();
+        for output in self.test_output.iter().chain([&output]).filter(|_| !self.dry_run) {
             dexlathe_files::refuse_overwriting(output, self.signing.files())?;
         }
         let options = self.field.apply(self.probes.options(self.signing.resolve()?)?);
+        let options = Options { log: self.log, hooks: self.hooks, ..options };
         let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} methods")?;
         let bar = Bar(ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear));
         let test = self.test.as_deref().zip(self.test_output.as_deref());
-        let summary = Job { test, progress: &bar, ..Job::new(&self.input, &self.output) }.run(&options)?;
+        let job = Job { test, progress: &bar, ..Job::new(&self.input, &output) };
+        if self.dry_run {
+            list(&job.dry_run(&options)?, self.json)?;
+            return Ok(Status::Done);
+        }
+        let summary = job.run(&options)?;
         drop(bar);
 
         summary.notes.iter().for_each(|note| eprintln!("note: {note}"));
@@ -135,10 +151,27 @@ impl Args {
         if self.json {
             writeln!(out, "{}", serde_json::to_string_pretty(&summary)?)?;
         } else {
-            print(out, &summary, &self.output)?;
+            print(out, &summary, &output)?;
         }
         Ok(Status::Done)
     }
+}
+
+fn list(found: &DryRun, json: bool) -> anyhow::Result<()> {
+    found.notes.iter().for_each(|note| eprintln!("note: {note}"));
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    if json {
+        writeln!(out, "{}", serde_json::to_string_pretty(found)?)?;
+        return Ok(out.flush()?);
+    }
+    for Match { method, when, hook, call, line } in &found.matches {
+        let call = call.as_ref().map_or_default(|call| format!(" {} to", call.escape_debug()));
+        match line {
+            Some(line) => writeln!(out, "{}: {when}{call} {hook} (line {line})", method.escape_debug())?,
+            None => writeln!(out, "{}: {hook}", method.escape_debug())?,
+        }
+    }
+    Ok(out.flush()?)
 }
 
 fn print(out: &mut impl Write, summary: &Summary, output: &std::path::Path) -> io::Result<()> {
@@ -150,10 +183,16 @@ fn print(out: &mut impl Write, summary: &Summary, output: &std::path::Path) -> i
     if skipped > SKIPPED_SHOWN {
         writeln!(out, "  and {} more, which --json lists", skipped - SKIPPED_SHOWN)?;
     }
-    writeln!(out, "{} allocation sites", summary.allocation_sites)?;
+    let records = !summary.build_id.is_empty();
+    if records {
+        writeln!(out, "{} allocation sites", summary.allocation_sites)?;
+    }
     match &summary.signer {
         Some(signer) => writeln!(out, "wrote {}, signed by {signer}", output.display())?,
         None => writeln!(out, "wrote {}", output.display())?,
     }
-    writeln!(out, "wrote {}, which reports need for names", summary.symbols.display())
+    if records {
+        writeln!(out, "wrote {}, which reports need for names", summary.symbols.display())?;
+    }
+    Ok(())
 }

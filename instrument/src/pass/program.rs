@@ -34,6 +34,26 @@ impl<'c> Defined<'c> {
     pub fn superclass(&self) -> Option<Mutf8<'c>> {
         self.class.superclass.map(|ty| self.pools.descriptor(ty))
     }
+
+    /// Its own method with the name and types of `method`, an id of any file's `pools`.
+    pub fn find(&self, pools: &Pools<'_>, method: MethodId) -> Option<&'c dex::Method<'c>> {
+        fn key<'k>(pools: &'k Pools<'k>, id: MethodId) -> impl Iterator<Item = &'k [u8]> {
+            let proto = &pools[pools[id].proto];
+            let types = proto.parameters.iter().chain([&proto.returns]).map(|&ty| pools.descriptor(ty).0);
+            [pools.string(pools[id].name).0].into_iter().chain(types)
+        }
+        self.class.methods.iter().find(|own| key(self.pools, own.id).eq(key(pools, method)))
+    }
+}
+
+/// Each method of a class that has stored code: those that passes see.
+pub fn stored_code<'c, 'a>(
+    class: &'c Class<'a>,
+) -> impl Iterator<Item = (&'c dex::Method<'a>, &'c CodeItem<'a>)> {
+    class.methods.iter().filter_map(|method| match &method.code {
+        Some(Code::Stored(code)) => Some((method, code)),
+        _ => None,
+    })
 }
 
 impl<'p> Program<'p> {
@@ -65,12 +85,23 @@ impl<'p> Program<'p> {
         mut visit: impl FnMut(&'c dex::Method<'c>, &symbols::Method<'_>),
     ) {
         with_class_names(self.mapping, pools, (class.ty, class.source_file), |names| {
-            for method in &class.methods {
-                let line =
-                    if let Some(Code::Stored(code)) = &method.code { first_line(code, pools) } else { None };
-                with_method_names(names, pools, method.id, line, |names| visit(method, names));
-            }
+            class
+                .methods
+                .iter()
+                .for_each(|method| with_declared_names(names, pools, method, |names| visit(method, names)));
         });
+    }
+
+    /// Visits the real names of one method of a class.
+    pub fn with_names<T>(
+        &self,
+        Defined { class, pools }: Defined<'_>,
+        method: &dex::Method<'_>,
+        visit: impl FnOnce(&symbols::Method<'_>) -> T,
+    ) -> T {
+        with_class_names(self.mapping, pools, (class.ty, class.source_file), |names| {
+            with_declared_names(names, pools, method, visit)
+        })
     }
 
     /// Gives the app classes that all its code can call, in a DEX file of their own. They are verified, and no
@@ -106,6 +137,16 @@ pub(crate) fn with_method_names<T>(
     let parameters = proto.parameters.iter().map(|&ty| pools.descriptor(ty).to_str());
     let returns = pools.descriptor(proto.returns).to_str();
     visit(&class.method(&name, parameters, &returns, first_line.map_or(Position::Pc(0), Position::Line)))
+}
+
+fn with_declared_names<T>(
+    class: &symbols::Class<'_>,
+    pools: &Pools<'_>,
+    method: &dex::Method<'_>,
+    visit: impl FnOnce(&symbols::Method<'_>) -> T,
+) -> T {
+    let line = if let Some(Code::Stored(code)) = &method.code { first_line(code, pools) } else { None };
+    with_method_names(class, pools, method.id, line, visit)
 }
 
 pub(crate) fn first_line(code: &CodeItem<'_>, pools: &Pools<'_>) -> Option<u32> {

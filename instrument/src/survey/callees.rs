@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use dexlathe_dex::{Access, Id, Method, MethodId, MethodRef, Mutf8, PoolKind, Pools};
+use dexlathe_dex::{Access, Id, Method, MethodId, Mutf8, PoolKind, Pools};
 use dexlathe_symbols::CallKind;
 
 use super::classes::Classes;
@@ -47,9 +47,9 @@ impl<'c> Callees<'c> {
 
     pub fn speed(&self, callee: MethodId) -> Speed {
         let judge = || {
-            let callee = self.pools[callee];
+            let (target, callee) = (self.resolve(callee), self.pools[callee]);
             let name = self.pools.string(callee.name);
-            match self.resolve(callee) {
+            match target {
                 Some(Target::App(_, method)) if !method.access.contains(Access::NATIVE) => Speed::Brief,
                 // What a class that extends only `Object` does not declare comes from one of its interfaces.
                 Some(Target::Platform(class))
@@ -74,7 +74,7 @@ impl<'c> Callees<'c> {
     pub fn outside(&self) -> Vec<Outside> {
         let classify = |method: MethodId| {
             let callee = self.pools[method];
-            let (class, kind) = match self.resolve(callee)? {
+            let (class, kind) = match self.resolve(method)? {
                 Target::App(Defined { class, pools }, found) => found
                     .access
                     .contains(Access::NATIVE)
@@ -91,21 +91,11 @@ impl<'c> Callees<'c> {
         (0..self.speeds.len() as u32).map(MethodId).filter_map(classify).collect()
     }
 
-    fn resolve(&self, callee: MethodRef) -> Option<Target<'c>> {
-        let class = self.pools.descriptor(callee.class);
-        let declared = |defined| Some(Target::App(defined, self.find(defined, callee)?));
+    fn resolve(&self, callee: MethodId) -> Option<Target<'c>> {
+        let class = self.pools.descriptor(self.pools[callee].class);
+        let declared = |defined: Defined<'c>| Some(Target::App(defined, defined.find(self.pools, callee)?));
         (self.classes.lineage(class).find_map(declared))
             .or_else(|| self.classes.outside_ancestor(class).map(Target::Platform))
-    }
-
-    fn find(&self, Defined { class, pools }: Defined<'c>, callee: MethodRef) -> Option<&'c Method<'c>> {
-        let parameters = self.pools[callee.proto].parameters.iter().map(|&ty| self.pools.descriptor(ty).0);
-        let name = self.pools.string(callee.name);
-        class.methods.iter().find(|method| {
-            let own = pools[method.id];
-            let own_parameters = pools[own.proto].parameters.iter().map(|&ty| pools.descriptor(ty).0);
-            pools.string(own.name).0 == name.0 && own_parameters.eq(parameters.clone())
-        })
     }
 }
 

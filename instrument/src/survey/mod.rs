@@ -7,7 +7,7 @@ mod platform;
 mod small;
 
 use dexlathe_dex::read::{CodeItem, RawInstruction};
-use dexlathe_dex::{Class, Code, Dex, Id, Method, Opcode, PoolKind, Pools, Reference, TypeId};
+use dexlathe_dex::{Dex, Id, Method, Opcode, PoolKind, Pools, Reference, TypeId};
 use dexlathe_symbols::Size;
 pub use layout::platform_sizes_table;
 use rayon::prelude::*;
@@ -18,6 +18,7 @@ pub(crate) use self::callees::Outside;
 use self::classes::Classes;
 use self::layout::Layouts;
 use crate::Options;
+use crate::pass::stored_code;
 
 /// What is known of one DEX file before it is rewritten.
 pub(crate) struct Survey {
@@ -57,16 +58,6 @@ pub(crate) enum SiteKind {
     Array,
     /// An array of this many elements.
     FilledArray(u32),
-}
-
-/// Each method of a class that has stored code.
-pub(crate) fn stored_code<'c, 'a>(
-    class: &'c Class<'a>,
-) -> impl Iterator<Item = (&'c Method<'a>, &'c CodeItem<'a>)> {
-    class.methods.iter().filter_map(|method| match &method.code {
-        Some(Code::Stored(code)) => Some((method, code)),
-        _ => None,
-    })
 }
 
 /// The instructions of a method that allocate.

@@ -1,4 +1,6 @@
-//! ART's own test programs print what they should with a probe in every method.
+//! ART's own test programs print what they should with a probe in every method, in each of the `modes`.
+//!
+//! `DEXLATHE_PROGRAMS=null,stack` runs only those with such a word in their names.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -6,6 +8,7 @@ use std::path::{Path, PathBuf};
 use dexlathe_tests::{Tool, need, path_from};
 use rayon::prelude::*;
 
+use crate::modes;
 use crate::support::Traced;
 
 /// Of the programs, this fraction also runs interpreted and compiled.
@@ -25,10 +28,11 @@ fn programs(root: &Path) -> Vec<PathBuf> {
 }
 
 /// The modes in which the program went wrong.
-fn failures(root: &Path, program: &Path, in_every_mode: bool) -> Vec<String> {
+fn failures(root: &Path, program: &Path, index: usize) -> Vec<String> {
     let expected = fs::read(root.join(program.file_name().unwrap()).with_extension("expected")).unwrap();
-    let traced = Traced::new(program, ["--all"]);
-    let modes = if in_every_mode { &["JIT", "interpreted", "compiled"][..] } else { &["JIT"] };
+    let traced = Traced::new(program, modes::options(index + index / SAMPLE_EVERY));
+    let modes =
+        if index.is_multiple_of(SAMPLE_EVERY) { &["JIT", "interpreted", "compiled"][..] } else { &["JIT"] };
     let fails = |mode: &&&str| {
         let mut run = traced.dalvikvm();
         match **mode {
@@ -54,10 +58,15 @@ fn failures(root: &Path, program: &Path, in_every_mode: bool) -> Vec<String> {
 fn each_prints_its_expected_text() {
     need!(Tool::art("dalvikvm"));
     let root = need!(path_from("DEXLATHE_ART_TESTS"));
-    let programs = programs(&root);
+    let mut programs = programs(&root);
     assert!(programs.len() > 700, "found only {} programs", programs.len());
+    if let Ok(words) = std::env::var("DEXLATHE_PROGRAMS") {
+        programs.retain(|path| {
+            words.split(',').any(|word| path.file_name().unwrap().to_string_lossy().contains(word))
+        });
+    }
     let pool = rayon::ThreadPoolBuilder::new().num_threads(AT_ONCE).build().unwrap();
-    let run = |(index, program): (usize, &PathBuf)| failures(&root, program, index % SAMPLE_EVERY == 0);
+    let run = |(index, program): (usize, &PathBuf)| failures(&root, program, index);
     let failed: Vec<_> =
         pool.install(|| programs.par_iter().enumerate().with_max_len(1).flat_map_iter(run).collect());
     assert!(failed.is_empty(), "of {} programs, these failed:\n{}", programs.len(), failed.join("\n"));

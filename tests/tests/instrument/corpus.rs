@@ -8,6 +8,7 @@ use dexlathe_tests::{Run, Tool, corpus, need};
 use rayon::prelude::*;
 use zip::{CompressionMethod, ZipArchive};
 
+use crate::modes;
 use crate::support::{Traced, assert_no_new_findings};
 
 fn open(path: &Path) -> Option<ZipArchive<File>> {
@@ -39,13 +40,14 @@ fn each_app_with_code_instruments_and_passes_the_judges() {
     let (dexdump, apksigner, zipalign, aapt2) =
         (need!(dexdump), need!(apksigner), need!(zipalign), need!(aapt2));
     let files = fs::read_dir(need!(corpus())).unwrap().map(|entry| entry.unwrap().path());
-    let apps: Vec<_> = files
+    let mut apps: Vec<_> = files
         .filter(|path| path.extension().is_some_and(|e| e == "dex") || has_entry(path, "classes.dex"))
         .collect();
+    apps.sort();
     assert!(apps.len() >= 27, "the corpus has only {} apps", apps.len());
 
-    apps.par_iter().with_max_len(1).for_each(|app| {
-        let traced = Traced::new(app, ["--all"]);
+    apps.par_iter().enumerate().with_max_len(1).for_each(|(turn, app)| {
+        let traced = Traced::new(app, modes::options(turn));
         let (total, instrumented) = (traced.count("total"), traced.count("instrumented"));
         println!("{}: {instrumented} of {total}", app.display());
         assert!(instrumented * 1000 >= total * 999, "{}: {}", app.display(), traced.summary);

@@ -382,7 +382,8 @@ fn generated_methods_give_the_same_results() {
         let (source, classes) = file(seed);
         let dex =
             dexlathe_smali_lite::assemble(&source).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
-        let options = [["--all"], ["--all"], ["--no-timing"], ["--all"], ["--no-allocs"]][seed as usize % 5];
+        let hooks = format!("--hooks={}", dexlathe_tests::fixture("hooks/no-op/hooks.toml").display());
+        let options = [["--all"], [&hooks], ["--no-timing"], ["--all"], ["--no-allocs"]][seed as usize % 5];
         let (ran, _) = need!(assert_same_results(&dex.write().unwrap(), &classes, &options));
         assert_eq!(ran, per_file);
     });

@@ -8,6 +8,7 @@ mod edges;
 mod filter;
 mod generated;
 mod lines;
+mod modes;
 mod options;
 mod outside;
 mod passes;

@@ -4,6 +4,7 @@ mod agent;
 mod commands;
 mod field;
 mod measure;
+mod pass;
 mod probes;
 mod reports;
 mod size;
@@ -28,6 +29,8 @@ enum Suite {
     Verify,
     /// `size` against the dexlib2 round trip
     Size,
+    /// A pass of the library's against the same with dexlib2
+    Pass,
     /// A probed call against two clock reads
     Calls,
     /// Three programs with probes against the same without
@@ -90,6 +93,7 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
         Suite::Smali => [commands::DISASM, commands::ASM].iter().try_for_each(|job| bench.compare(job)),
         Suite::Verify => bench.compare(&commands::VERIFY),
         Suite::Size => bench.compare(&size::SIZE),
+        Suite::Pass => bench.pass(),
         Suite::Calls => bench.calls(),
         Suite::Workloads => bench.workloads(),
         Suite::Reports => bench.reports(),

@@ -25,7 +25,9 @@ pub fn run(args: Args) -> Result<()> {
         return recorder::lint(root);
     }
     let mut built = recorder::build(root)?;
-    built.push(("shim.dex".into(), shim::build(root)?));
+    for folder in ["shim", "hooks"] {
+        built.push((format!("{folder}.dex"), shim::build(root, folder)?));
+    }
 
     let mut stale = Vec::new();
     for (name, bytes) in built {

@@ -1,4 +1,4 @@
-//! Compiles the Java shim.
+//! Compiles the runtime's Java: the shim, and what hooks need.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,7 +8,8 @@ use anyhow::Result;
 
 use super::{succeed, toolchain};
 
-pub fn build(root: &Path) -> Result<Vec<u8>> {
+/// Compiles one `folder` of `runtime/`.
+pub fn build(root: &Path, folder: &str) -> Result<Vec<u8>> {
     let art = toolchain("DEXLATHE_ART", "the host ART")?;
     let work = tempfile::tempdir()?;
     succeed(
@@ -21,7 +22,7 @@ pub fn build(root: &Path) -> Result<Vec<u8>> {
             .arg(root.join("runtime/shim-stubs"))
             .arg("-d")
             .arg(work.path())
-            .args(files_in(&root.join("runtime/shim/dexlathe"))?),
+            .args(files_in(&root.join("runtime").join(folder).join("dexlathe"))?),
     )?;
     succeed(
         Command::new(art.join("bin/d8"))
