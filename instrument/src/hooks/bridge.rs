@@ -9,6 +9,8 @@
 //! running[group] = true;
 //! try { return hook(...); } finally { running[group] = false; }
 //! ```
+//!
+//! A hook that only looks on is left out if there is no memory for what it takes.
 
 use std::sync::Arc;
 
@@ -27,7 +29,11 @@ const TAKE: &str = "Ldexlathe/Hooks;->take(I)[Ljava/lang/Object;";
 pub(super) const DROP: &str = "Ldexlathe/Hooks;->drop(I)V";
 pub(super) const IS_IDLE: &str = "Ldexlathe/Hooks;->isIdle(II)Z";
 
-const FLAGS: Access = Access::PUBLIC.union(Access::STATIC).union(Access::SYNTHETIC);
+const OUT_OF_MEMORY: Option<&str> = Some("Ljava/lang/OutOfMemoryError;");
+/// The token for values that could not be kept.
+const NOT_KEPT: i32 = i32::MAX;
+
+pub(super) const FLAGS: Access = Access::PUBLIC.union(Access::STATIC).union(Access::SYNTHETIC);
 
 /// Something that woven code passes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -56,7 +62,7 @@ pub(super) struct Bridge {
     pub group: u16,
     /// What the hook takes.
     pub words: Vec<Word>,
-    /// What the bridge takes, each as a primitive or an `Object`.
+    /// What the bridge takes, each as a primitive or an `Object`. A name is a number.
     pub inputs: Vec<(Input, &'static str)>,
     pub returns: String,
     /// Whether what the hook returns needs no cast.
@@ -81,7 +87,20 @@ pub(super) enum Built {
     },
 }
 
+/// What the bridges of a file share.
+#[derive(Clone, Copy)]
+pub(super) struct Shared {
+    /// How many groups of hooks there are.
+    pub groups: u16,
+    /// The method that gives a name for its number, if any hook takes one.
+    pub names: Option<MethodId>,
+}
+
 impl Bridge {
+    pub fn takes_a_name(&self) -> bool {
+        self.words.iter().any(|word| matches!(word, Word::Name | Word::Caller))
+    }
+
     /// The class of the exceptions that the hook takes.
     fn exception_class(&self) -> Option<&str> {
         let position = self.words.iter().position(|&word| word == Word::Exception)?;
@@ -96,18 +115,23 @@ impl Bridge {
         )
     }
 
-    /// Adds its methods to a class, under a `number` of their own. There are this many `groups` of hooks.
-    pub fn build(&self, class: &mut ClassBuilder<'_, '_>, number: usize, groups: u16) -> dex::Result<Built> {
+    /// Adds its methods to a class, under a `number` of their own.
+    pub fn build(
+        &self,
+        class: &mut ClassBuilder<'_, '_>,
+        number: usize,
+        shared: Shared,
+    ) -> dex::Result<Built> {
         let types: String = self.inputs.iter().map(|&(_, ty)| ty).collect();
         let signature = format!("{}{number}({types}){}", self.when, self.returns);
-        let direct = class.method(FLAGS, &signature, |code| self.guarded_call(code, groups))?;
+        let direct = class.method(FLAGS, &signature, |code| self.guarded_call(code, shared))?;
         if !self.keeps {
             return Ok(Built::Direct(direct));
         }
         let kept = || self.inputs.iter().filter(|(input, _)| *input != Input::EXCEPTION).map(|&(_, ty)| ty);
         let keep =
             class.method(FLAGS, &format!("keep{number}(I{})I", kept().collect::<String>()), |code| {
-                let parameters = code.parameters();
+                let (parameters, start) = (code.parameters(), code.here());
                 let boxed: Vec<Var> = parameters[1..]
                     .iter()
                     .zip(kept())
@@ -115,6 +139,10 @@ impl Bridge {
                     .collect();
                 let values = code.objects(&boxed);
                 let token = code.call(Opcode::InvokeStatic, KEEP, &[parameters[0], values]);
+                code.return_value(token);
+                let end = code.here();
+                code.catch(start, end, OUT_OF_MEMORY);
+                let token = code.int(NOT_KEPT);
                 code.return_value(token);
             })?;
         let thrown = class.method(FLAGS, &format!("thrown{number}(I{OBJECT})V"), |code| {
@@ -142,13 +170,14 @@ impl Bridge {
         Some((code.parameters()[position], self.inputs[position].1))
     }
 
-    fn guarded_call(&self, code: &mut CodeBuilder<'_, '_>, groups: u16) {
+    fn guarded_call(&self, code: &mut CodeBuilder<'_, '_>, Shared { groups, names }: Shared) {
         if self.when == When::Redirect && self.original.is_none() {
-            let result = self.call_hook(code);
+            let arguments = self.arguments(code, names);
+            let result = self.call_hook(code, &arguments);
             return give_back(code, result);
         }
         // A method that is replaced has asked already, and has its own code to go on with.
-        let without_hook = (self.when != When::Replace).then(|| code.mark());
+        let (without_hook, preparing) = ((self.when != When::Replace).then(|| code.mark()), code.here());
         if let (Some((exception, _)), Some(class), Some(without_hook)) =
             (self.input(code, Input::EXCEPTION), self.exception_class(), without_hook)
         {
@@ -162,6 +191,7 @@ impl Bridge {
             let is_running = code.compute(Opcode::AgetBoolean, &[running, group], Operand::None);
             code.branch(Opcode::IfNez, &[is_running], without_hook);
         }
+        let (arguments, prepared) = (self.arguments(code, names), code.here());
         let lock = self.input(code, Input::Lock).map(|(lock, _)| lock);
         let leave = |code: &mut CodeBuilder<'_, '_>| {
             lock.into_iter().for_each(|lock| code.op(Opcode::MonitorExit, &[lock], Operand::None));
@@ -169,7 +199,7 @@ impl Bridge {
         };
         code.op(Opcode::AputBoolean, &[yes, running, group], Operand::None);
         lock.into_iter().for_each(|lock| code.op(Opcode::MonitorEnter, &[lock], Operand::None));
-        let (start, result, end) = (code.here(), self.call_hook(code), code.here());
+        let (start, result, end) = (code.here(), self.call_hook(code, &arguments), code.here());
         leave(code);
         give_back(code, result);
         let exception = code.catch(start, end, None);
@@ -177,6 +207,9 @@ impl Bridge {
         code.throw(exception);
 
         let Some(without_hook) = without_hook else { return };
+        if self.when != When::Redirect {
+            code.catch(preparing, prepared, OUT_OF_MEMORY);
+        }
         code.place(without_hook);
         let result = match self.original {
             Some(original) => self.call_original(code, original),
@@ -187,9 +220,8 @@ impl Bridge {
         give_back(code, result);
     }
 
-    /// Gives what the bridge should return.
-    fn call_hook(&self, code: &mut CodeBuilder<'_, '_>) -> Option<Var> {
-        let Hook { class, name, signature: Signature { parameters, returns } } = &*self.hook;
+    /// Gives what the hook takes.
+    fn arguments(&self, code: &mut CodeBuilder<'_, '_>, names: Option<MethodId>) -> Vec<Var> {
         let mut pass = |(&word, wanted): (&Word, &String)| match (word, self.input(code, Input::Word(word))) {
             (Word::Args, _) => {
                 let inputs = self.inputs.iter().zip(code.parameters());
@@ -197,17 +229,25 @@ impl Bridge {
                 let boxed: Vec<Var> = arguments.map(|(&(_, ty), value)| code.to_object(value, ty)).collect();
                 code.objects(&boxed)
             }
+            (Word::Name | Word::Caller, Some((number, _))) if let Some(names) = names => {
+                code.call(Opcode::InvokeStatic, names, &[number])
+            }
             (_, Some((value, ty))) => convert(code, value, ty, wanted),
             (_, None) => code.null(),
         };
-        let arguments: Vec<Var> = self.words.iter().zip(parameters).map(&mut pass).collect();
+        self.words.iter().zip(&self.hook.signature.parameters).map(&mut pass).collect()
+    }
+
+    /// Gives what the bridge should return.
+    fn call_hook(&self, code: &mut CodeBuilder<'_, '_>, arguments: &[Var]) -> Option<Var> {
+        let Hook { class, name, signature: Signature { parameters, returns } } = &*self.hook;
         let parameters: Vec<&str> = parameters.iter().map(String::as_str).collect();
         let hook = code.pools.add_method(class, name, &parameters, returns);
         if self.returns == "V" {
-            code.invoke(Opcode::InvokeStatic, hook, &arguments);
+            code.invoke(Opcode::InvokeStatic, hook, arguments);
             return None;
         }
-        let result = code.call(Opcode::InvokeStatic, hook, &arguments);
+        let result = code.call(Opcode::InvokeStatic, hook, arguments);
         Some(if self.trusts_result { result } else { convert(code, result, returns, &self.returns) })
     }
 

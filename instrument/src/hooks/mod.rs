@@ -7,12 +7,13 @@
 //! | `rename` | gives those classes the minified app's names |
 //! | `select`, `fit`, `recursion` | which methods and calls a rule selects, and which overload fits each |
 //! | `plan` | what each method gets |
-//! | `bridge`, `weave` | generate a method for each shape of call, and call it from the app |
+//! | `bridge`, `names`, `weave` | generate a method for each shape of call, and call it from the app |
 
 mod bridge;
 mod code;
 mod fit;
 mod log;
+mod names;
 mod plan;
 mod recursion;
 mod rename;
@@ -145,6 +146,10 @@ impl HookPass {
         for (rule, matched) in self.rules.iter().zip(matched) {
             let idle: Vec<&str> =
                 rule.methods.unmatched().chain(rule.calls.iter().flat_map(|it| it.unmatched())).collect();
+            let hint = match rule.annotation {
+                Some(_) if !matched => format!("a DEX has only annotations of RUNTIME retention, and {hint}"),
+                _ => hint.to_owned(),
+            };
             let what = if rule.calls.is_some() { "call" } else { "method that has code" };
             match (&rule.span, matched) {
                 (_, true) => {
@@ -154,7 +159,7 @@ impl HookPass {
                     return Err(self.source.error(
                         span.clone(),
                         format!("this rule matches no {what}"),
-                        Some(hint.into()),
+                        Some(hint),
                     ));
                 }
                 (None, false) if idle.is_empty() => {

@@ -46,7 +46,7 @@ pub(super) struct Weave {
 /// What a method gets, from the outermost hook in.
 pub(super) struct Woven {
     pub method: MethodId,
-    /// Its real name, in a dry run.
+    /// Its real name, if a hook takes one or this is a dry run.
     pub name: Option<String>,
     pub weaves: Vec<Weave>,
 }
@@ -149,7 +149,8 @@ impl FilePlanner<'_> {
                 Ok(())
             });
             if !weaves.is_empty() {
-                woven.push(Woven { method: method.id, name: keeps_names.then(|| name.to_string()), weaves });
+                let is_named = keeps_names || weaves.iter().any(|weave| weave.bridge.takes_a_name());
+                woven.push(Woven { method: method.id, name: is_named.then(|| name.to_string()), weaves });
             }
         });
         outcome
@@ -265,7 +266,7 @@ impl FilePlanner<'_> {
         let others = [Word::Exception, Word::Name, Word::Caller].into_iter().filter(|&word| takes(word));
         let inputs = (this.chain(arguments))
             .chain(needs_result.then(|| (Word::Result, erased(returns))))
-            .chain(others.map(|word| (word, OBJECT)));
+            .chain(others.map(|word| (word, if word == Word::Exception { OBJECT } else { "I" })));
         Ok(Bridge {
             when: advice.when,
             group: *group,

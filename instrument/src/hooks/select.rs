@@ -119,13 +119,13 @@ pub(super) fn match_callee(
         }
         // Of a class outside the app the methods are unknown. One that the app declares is taken to override one
         // of them only if the pattern has its name.
-        let is_inherited = home == pools.descriptor(pools[id].class);
-        if !is_inherited && (defined.is_some() || nearest.is_some() && selects_class(filter, home, program)) {
+        let is_named = home == pools.descriptor(pools[id].class);
+        if !is_named && (defined.is_some() || nearest.is_some() && selects_class(filter, home, program)) {
             return None;
         }
         let class = program.mapping().class(&home.to_str(), None);
         let names = class.method(&name, &signature.parameters, &signature.returns, Position::Pc(0));
-        match nearest.filter(|_| is_inherited) {
+        match nearest.filter(|_| is_named) {
             Some((defined, declared)) => program.with_names(defined, declared, |own| {
                 matched(MethodName { class: class.name(), ..own.name() })
             }),

@@ -7,7 +7,8 @@ use dexlathe_dex::edit::{Argument, Call, Catch};
 use dexlathe_dex::{self as dex, Access, Class, Kind, MethodId, TypeId};
 use foldhash::HashMap;
 
-use super::bridge::{Bridge, Built, DROP, IS_IDLE, Input};
+use super::bridge::{Bridge, Built, DROP, IS_IDLE, Input, Shared};
+use super::names::add_lookup;
 use super::plan::{Weave, Woven};
 use super::rules::{When, Word};
 use crate::pass::{File, Method};
@@ -21,11 +22,15 @@ const ALL_BUT_OVERFLOW: [&str; 4] = [
     "Ljava/lang/OutOfMemoryError;",
 ];
 
+const GENERATED: Access = Access::PUBLIC.union(Access::FINAL).union(Access::SYNTHETIC);
+
 /// A file's bridges, and what else its woven code names.
 pub(crate) struct Weaver {
     /// Where each method is in the file's plan.
     positions: HashMap<MethodId, usize>,
     built: HashMap<Arc<Bridge>, Built>,
+    /// The number of each name that a hook takes.
+    names: HashMap<String, i32>,
     groups: u16,
     is_idle: MethodId,
     drop: MethodId,
@@ -37,6 +42,15 @@ impl Weaver {
     pub(super) fn new(file: &mut File<'_, '_>, plan: &[Woven], groups: u16) -> dex::Result<Self> {
         let (position, pools) = (file.position(), file.pools());
         let (mut built, mut classes) = (HashMap::default(), Vec::<(&str, Class<'static>)>::new());
+        let (mut names, mut shared) = (names_in(plan), Shared { groups, names: None });
+        names.sort_unstable();
+        names.dedup();
+        if !names.is_empty() {
+            let mut class =
+                ClassBuilder::new(pools, &format!("Ldexlathe/Names{position};")).access(GENERATED);
+            shared.names = Some(add_lookup(&mut class, &names)?);
+            classes.push(("", class.finish()));
+        }
         for Weave { bridge, .. } in plan.iter().flat_map(|woven| &woven.weaves) {
             if built.contains_key(bridge) {
                 continue;
@@ -46,15 +60,16 @@ impl Weaver {
                 Some(known) => ClassBuilder::resume(pools, classes.remove(known).1),
                 None => {
                     ClassBuilder::new(pools, &format!("{}$Woven{position};", owner.trim_end_matches(';')))
-                        .access(Access::PUBLIC | Access::FINAL | Access::SYNTHETIC)
+                        .access(GENERATED)
                 }
             };
-            built.insert(bridge.clone(), bridge.build(&mut class, built.len(), groups)?);
+            built.insert(bridge.clone(), bridge.build(&mut class, built.len(), shared)?);
             classes.push((owner, class.finish()));
         }
         let weaver = Self {
             positions: plan.iter().enumerate().map(|(position, woven)| (woven.method, position)).collect(),
             built,
+            names: names.into_iter().map(str::to_owned).zip(0..).collect(),
             groups,
             is_idle: pools.parse_method(IS_IDLE)?,
             drop: pools.parse_method(DROP)?,
@@ -66,16 +81,11 @@ impl Weaver {
 
     pub(super) fn method(&self, plan: &[Woven], method: &mut Method<'_>) -> dex::Result<()> {
         let Some(&position) = self.positions.get(&method.id()) else { return Ok(()) };
-        let mut own_name = None;
-        plan[position].weaves.iter().try_for_each(|weave| self.weave(weave, method, &mut own_name))
+        let Woven { name, weaves, .. } = &plan[position];
+        weaves.iter().try_for_each(|weave| self.weave(weave, name.as_deref(), method))
     }
 
-    fn weave(
-        &self,
-        weave: &Weave,
-        method: &mut Method<'_>,
-        own_name: &mut Option<Argument>,
-    ) -> dex::Result<()> {
+    fn weave(&self, weave: &Weave, own_name: Option<&str>, method: &mut Method<'_>) -> dex::Result<()> {
         let Weave { bridge, call, spares_overflow, .. } = weave;
         let editor = method.editor()?;
         editor.nest();
@@ -88,16 +98,17 @@ impl Weaver {
             }
             None => (this, editor.parameters().collect::<Vec<_>>()),
         };
-        let mut argument = |&(input, _): &(Input, _)| match (input, call) {
+        let number_of = |name: &str| self.names.get(name).copied().map(Argument::Int);
+        let argument = |&(input, _): &(Input, _)| match (input, call) {
             (Input::Lock, _) => this.or(Some(Argument::Class(method.class().ty))),
             (Input::Word(Word::This), _) => object,
             (Input::Word(Word::Arg(position)), _) => parameters.get(position).copied(),
             (Input::Word(Word::Result), _) => result,
             (Input::Word(Word::Exception), _) => Some(Argument::Exception),
-            (Input::Word(Word::Name), Some((_, callee))) => Some(method.string(callee)),
-            _ => Some(*own_name.get_or_insert_with(|| method.string(method.name()))),
+            (Input::Word(Word::Name), Some((_, callee))) => number_of(callee),
+            _ => own_name.and_then(number_of),
         };
-        let arguments: Option<Vec<Argument>> = bridge.inputs.iter().map(&mut argument).collect();
+        let arguments: Option<Vec<Argument>> = bridge.inputs.iter().map(argument).collect();
         let arguments = arguments.ok_or_else(|| dex::Error::new("a call has too few registers"))?;
 
         let catch = if *spares_overflow { Catch::Classes(&self.all_but_overflow) } else { Catch::All };
@@ -126,4 +137,13 @@ impl Weaver {
         }
         Ok(())
     }
+}
+
+/// The names that a plan's hooks may take.
+fn names_in(plan: &[Woven]) -> Vec<&str> {
+    let named = plan.iter().filter_map(|woven| Some((woven.name.as_ref()?, &woven.weaves)));
+    let names = named.flat_map(|(own, weaves)| {
+        weaves.iter().filter_map(|weave| Some(&weave.call.as_ref()?.1)).chain([own])
+    });
+    names.map(String::as_str).collect()
 }

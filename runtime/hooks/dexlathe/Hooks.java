@@ -9,6 +9,9 @@ import java.util.Arrays;
  * throw.
  */
 public final class Hooks {
+  /** The token of values that there was no memory to keep. */
+  private static final int NOT_KEPT = Integer.MAX_VALUE;
+
   private static volatile ThreadLocal<Hooks> threads;
 
   private boolean[] running;
@@ -63,13 +66,19 @@ public final class Hooks {
 
   /** Drops what was kept with a token, and anything that an error has left above it. */
   public static void drop(int token) {
+    if (token == NOT_KEPT) return;
     Hooks own = current();
     while (own.depth > token) own.kept[--own.depth] = null;
   }
 
   /** Drops and returns the latest values of a method, or returns null. */
   public static Object[] take(int method) {
-    Hooks own = current();
+    Hooks own;
+    try {
+      own = current();
+    } catch (OutOfMemoryError nothingKept) {
+      return null;
+    }
     for (int at = own.depth - 1; at >= 0; at--) {
       if (own.methods[at] != method) continue;
       Object[] values = own.kept[at];

@@ -55,6 +55,33 @@ fn before_after_and_redirect() {
     check(rules, expected);
 }
 
+/// More names than one method of their table holds.
+#[test]
+fn each_of_many_methods_gets_its_own_name() {
+    let (programs, folder) = (need!(programs()), tempfile::tempdir().unwrap());
+    let method = |number| {
+        let call = if number < 1100 {
+            format!("invoke-static {{p0}}, Lapp/Main;->m{}([Ljava/lang/String;)V", number + 1)
+        } else {
+            String::new()
+        };
+        format!(
+            ".method public static m{number}([Ljava/lang/String;)V\n.locals 0\n{call}\nreturn-void\n.end method\n"
+        )
+    };
+    let main = method(0).replace("m0(", "main(");
+    let source = format!(
+        ".class public Lapp/Main;\n.super Ljava/lang/Object;\n{main}{}",
+        (1..=1100).map(method).collect::<String>()
+    );
+    let input = folder.path().join("many.dex");
+    fs::write(&input, assemble(&source).unwrap().write().unwrap()).unwrap();
+    let expected: String =
+        (1..=1100).map(|number| format!("app.Main.m{number}(java.lang.String[])\n")).collect();
+    let rules = "[[hook]]\nmethods = '**'\nexclude = '*.main'\nbefore = 'hooks.Spy.failed(name)'";
+    assert_prints(programs, &input, rules, &[], &expected);
+}
+
 #[test]
 fn replace() {
     let rules = "[[hook]]
