@@ -92,8 +92,9 @@ impl<'p, 'a> ClassBuilder<'p, 'a> {
         let id = self.declare(access, signature)?;
         let mut code = CodeBuilder::new(self.pools, id, access);
         write(&mut code);
-        let body = code.finish().map_err(|error| error.within(self.pools.show_method(id)))?;
-        self.class.methods.last_mut().expect("it was just declared").code = Some(body.into());
+        let (body, declared) = (code.finish(), self.class.methods.pop().expect("it was just declared"));
+        let body = body.map_err(|error| error.within(self.pools.show_method(id)))?;
+        self.class.methods.push(Method { code: Some(body.into()), ..declared });
         Ok(id)
     }
 

@@ -137,11 +137,10 @@ fn built_code_runs_in_a_frame_of_any_size() {
         }
     });
     main.unwrap();
-    dex.classes.push(class.finish());
-    let mut class = ClassBuilder::new(&mut dex.pools, "LWrong;");
     let mistake =
         class.method(public_static, "wrong()V", |code| code.invoke(Opcode::InvokeStatic, "Math.max", &[]));
-    assert!(mistake.unwrap_err().to_string().starts_with("LWrong;->wrong()V: `Math.max` is not a method"));
+    assert!(mistake.unwrap_err().to_string().starts_with("LBuilt;->wrong()V: `Math.max` is not a method"));
+    dex.classes.push(class.finish());
 
     let path = folder.path().join("built.dex");
     fs::write(&path, dex.write().unwrap()).unwrap();
