@@ -37,6 +37,7 @@ impl Field {
         let refusals = [
             (options.timing, "has no timing probes"),
             (options.agent.is_some(), "has no agent"),
+            (!options.log.is_empty(), "has no call log, which would show real names and users' data"),
             (options.profileable, "is not made profileable"),
             (app.parts().iter().any(|part| part.role() == Role::Test), "has no test APK"),
             (!(0.0..=1.0).contains(&self.first_rate), "records a share of runs from 0 to 1"),
