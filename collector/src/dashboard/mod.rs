@@ -1,0 +1,53 @@
+//! The pages, made on the server. They have no script, and `maud` escapes every name that goes into them.
+
+mod cause;
+mod overview;
+mod parts;
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+pub use self::cause::cause;
+pub use self::overview::{Status, overview};
+
+fn page(title: &str, tools: Markup, main: Markup) -> Markup {
+    html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                link rel="icon" href="data:,";
+                title { (title) " · dexlathe" }
+                style { (PreEscaped(include_str!("style.css"))) }
+            }
+            body {
+                header { a.brand href="/" { "dexlathe " span { "collector" } } (tools) }
+                main { (main) }
+            }
+        }
+    }
+}
+
+/// Asks for the token, and then goes on to `next`.
+pub fn sign_in(next: &str, was_wrong: bool) -> Markup {
+    let form = html! {
+        form.card.alone method="post" action="/sign-in" {
+            h1 { "Sign in" }
+            p { "The collector printed its token when it first started, and keeps it in " code { "access/keys.json" } "." }
+            label for="token" { "Token" }
+            input #token type="password" name="token" required autofocus autocomplete="current-password";
+            input type="hidden" name="next" value=(next);
+            @if was_wrong { p.wrong role="alert" { "That is not the token." } }
+            button.primary { "Sign in" }
+        }
+    };
+    page("Sign in", html! {}, form)
+}
+
+/// Says why there is nothing to show.
+pub fn notice(why: &str) -> Markup {
+    let card = html! {
+        section.card.alone { h1 { "Nothing to show" } p { (why) } a href="/" { "Back to the overview" } }
+    };
+    page("Nothing to show", html! {}, card)
+}
