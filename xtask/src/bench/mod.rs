@@ -1,8 +1,10 @@
 //! Measures dexlathe beside its peers, in one run, and prints Markdown tables.
 
+mod accuracy;
 mod agent;
 mod commands;
 mod field;
+mod growth;
 mod measure;
 mod pass;
 mod probes;
@@ -35,6 +37,10 @@ enum Suite {
     Calls,
     /// Three programs with probes against the same without
     Workloads,
+    /// Those programs' heaviest methods against each probed alone, and what the default filter misses
+    Accuracy,
+    /// Each command on ten times the code
+    Growth,
     /// Each format of `report`, and the page, with a million call paths
     Reports,
     /// Field builds of those programs, recording and switched off, and what they add to an app's size
@@ -98,6 +104,8 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
         Suite::Workloads => bench.workloads(),
         Suite::Reports => bench.reports(),
         Suite::Field => bench.field(),
+        Suite::Accuracy => bench.accuracy(),
+        Suite::Growth => bench.growth(),
         Suite::Agent => bench.agent(),
     })
 }

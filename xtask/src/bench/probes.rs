@@ -22,42 +22,62 @@ pub const SHRINK: &str = r#"shrink() {
     r8 --release --min-api 26 --pg-conf "$FIXTURES/keep.pro" --output app.jar "/usr/share/java/$1.jar" classes/*.class
 }"#;
 
-/// A label, and the options of `instrument`.
-const PROBES: [(&str, &str); 3] = [("default", ""), ("`--all`", "--all"), ("`--no-timing`", "--no-timing")];
+const TRACED: &str =
+    "-Xmethod-trace -Xmethod-trace-file:trace -Xmethod-trace-file-size:100000000 -cp plain.dex Calls 1 20000";
+
+/// A label, and the options of `instrument`. The captures to prune by are those of the default build.
+const PROBES: [(&str, &str); 4] =
+    [("default", ""), ("`--prune`", "--prune first"), ("`--all`", "--all"), ("`--no-timing`", "--no-timing")];
 
 impl Bench {
+    /// Makes `app.jar`, compiled ahead of time.
+    pub fn build_workload(&self, build: &str) -> anyhow::Result<String> {
+        self.shell(&format!("{SHRINK}; rm -f app.jar; {build}; art-compile app.jar"))
+    }
+
+    /// Makes `NAME.jar` from `app.jar`, and gives the script that runs it and records into `folder`.
+    pub fn probe_workload(&self, name: &str, options: &str, main: &str, folder: &str) -> anyhow::Result<String> {
+        self.shell(&format!("dexlathe instrument app.jar -o {name}.jar --no-sign {options}; art-compile {name}.jar"))?;
+        Ok(format!("rm -f {folder}/*.dlcap; dalvikvm -Ddexlathe.dir={folder} -cp {name}.jar {main}; ls {folder}/*.dlcap"))
+    }
+
     pub fn calls(&self) -> anyhow::Result<()> {
         self.shell(
-            r#"java2dex calls.dex --release "$FIXTURES/calls"
-               dexlathe instrument calls.dex -o calls.jar --all --include 'Calls.probed*'
+            r#"java2dex plain.dex --release "$FIXTURES/calls"
+               dexlathe instrument plain.dex -o calls.jar --all --include 'Calls.probed*'
                art-compile calls.jar"#,
         )?;
-        println!("\n| a probed call | ns | two `System.nanoTime` calls, ns | ratio |\n|---|--:|--:|--:|");
-        for (label, estimates) in [("timed", "off"), ("hot and brief, so mostly only counted", "on")] {
-            let run = "dalvikvm -Ddexlathe.dir=calls -cp calls.jar";
-            let printed = self.shell(&format!("{run} -Ddexlathe.estimates={estimates} Calls"))?;
-            let (probed, clock) = printed.trim().split_once(' ').context("two figures")?;
-            let (probed, clock): (f64, f64) = (probed.parse()?, clock.parse()?);
-            println!("| {label} | {probed:.1} | {clock:.1} | {:.2} |", probed / clock);
+        // A call without probes, one with, and two clock reads.
+        let run = |options: &str| -> anyhow::Result<[f64; 3]> {
+            let printed = self.shell(&format!("dalvikvm -Ddexlathe.dir=calls {options}"))?;
+            let figures = printed.split_whitespace().map(str::parse).collect::<Result<Vec<_>, _>>()?;
+            figures.try_into().ok().context("three figures")
+        };
+        println!("\n| a call | ns | of two `System.nanoTime` calls |\n|---|--:|--:|");
+        let [plain, _, clock] = run("-cp calls.jar Calls 1 1000000")?;
+        for (label, options) in [
+            ("hot and brief, so mostly only counted", "-cp calls.jar Calls 1 1000000"),
+            ("the same in each of eight threads", "-cp calls.jar Calls 8 1000000"),
+            ("timed", "-Ddexlathe.estimates=off -cp calls.jar Calls 1 1000000"),
+            ("under ART's method tracing", TRACED),
+        ] {
+            let added = run(options)?[1] - plain;
+            println!("| {label} | {added:.1} | {:.2} |", added / clock);
         }
         Ok(())
     }
 
     pub fn workloads(&self) -> anyhow::Result<()> {
-        println!(
-            "\n| workload | seconds | {} |\n|---|--:|--:|--:|--:|",
-            PROBES.map(|(label, _)| label).join(" | ")
-        );
+        let labels = PROBES.map(|(label, _)| label).join(" | ");
+        println!("\n| workload | seconds | {labels} |\n|---|--:|--:|--:|--:|--:|");
         let percent = |ratio: f64| format!("{:+.0}%", 100.0 * (ratio - 1.0));
         let mut products = [1.0; PROBES.len()];
         for (name, build, main) in WORKLOADS {
-            self.shell(&format!("{SHRINK}; rm -f app.jar; {build}; art-compile app.jar"))?;
+            self.build_workload(build)?;
+            self.shell(&self.probe_workload("first", "", main, "first")?)?;
             let mut scripts = vec![format!("dalvikvm -cp app.jar {main}")];
             for (index, (_, options)) in PROBES.iter().enumerate() {
-                self.shell(&format!(
-                    "dexlathe instrument app.jar -o {index}.jar --no-sign {options}; art-compile {index}.jar"
-                ))?;
-                scripts.push(format!("dalvikvm -Ddexlathe.dir=out -cp {index}.jar {main}; ls out/*.dlcap"));
+                scripts.push(self.probe_workload(&index.to_string(), options, main, "out")?);
             }
             let figures = self.time(&scripts.iter().map(String::as_str).collect::<Vec<_>>())?;
             let ratios: Vec<f64> =
