@@ -2,10 +2,12 @@
 
 mod commands;
 
-use std::io;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
+use clap::builder::Styles;
+use dexlathe_files::Staging;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -23,15 +25,21 @@ pub enum Status {
     Inconclusive = 3,
 }
 
+/// The status that shells give a command that Ctrl-C has ended.
+const INTERRUPTED: i32 = 130;
+
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
+    // This fails if the signals are ignored, as under `nohup`, and so they stay.
+    _ = ctrlc::try_set_handler(|| Staging::discard_all_and_exit(INTERRUPTED));
     let command = commands::config::arguments().map(commands::Command::parse_from);
     let status = command.and_then(commands::Command::run).unwrap_or_else(|error| {
         // A reader such as `head` has seen all that it wants.
         if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
             return Status::Done;
         }
-        eprintln!("error: {error:#}");
+        let style = *Styles::styled().get_error();
+        _ = writeln!(anstream::stderr(), "{style}error:{style:#} {error:#}");
         Status::BadInput
     });
     ExitCode::from(status as u8)

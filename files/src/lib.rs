@@ -16,6 +16,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod staging;
+
 use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::ops::Deref;
@@ -23,6 +25,7 @@ use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 use memmap2::Mmap;
+pub use staging::Staging;
 
 /// A file could not be read or written.
 #[derive(Debug, thiserror::Error)]

@@ -81,7 +81,7 @@ fn contents(mut file: File) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn find() -> Result<PathBuf> {
+pub fn find() -> Result<PathBuf> {
     let path = env::var_os("PATH").unwrap_or_default();
     let sdks = ["ANDROID_HOME", "ANDROID_SDK_ROOT"].into_iter().filter_map(env::var_os);
     let folders = env::split_paths(&path).chain(sdks.map(|sdk| PathBuf::from(sdk).join("platform-tools")));

@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use dexlathe_capture::EXTENSION;
-use tempfile::TempDir;
+use dexlathe_files::Staging;
 
 use crate::Result;
 use crate::error::{At, refuse};
@@ -58,10 +58,9 @@ impl Destination {
     }
 
     /// A temporary folder on the same disk.
-    pub(crate) fn scratch(&self) -> Result<TempDir> {
+    pub(crate) fn scratch(&self) -> Result<Staging> {
         let parent = self.folder.parent().filter(|parent| !parent.is_empty()).unwrap_or(Path::new("."));
-        fs::create_dir_all(parent).at(parent)?;
-        tempfile::Builder::new().prefix(".dexlathe-").tempdir_in(parent).at(parent)
+        Ok(Staging::inside(parent)?)
     }
 
     pub(crate) fn nothing(&self) -> Delivery {

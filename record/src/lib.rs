@@ -29,10 +29,12 @@
 //! | `apks` | an app as something to install and start | |
 //! | `store` | what this computer keeps: original APKs, symbol files, a journal for each phone | `apks` |
 //! | `destination` | the folder of captures, which appears whole or not at all | |
+//! | `checkup` | whether `adb` and the phone are fit to record with | `phone` |
 //! | `session` | the jobs: `install` and restore, `record`, `pull`, `bisect` | the above |
 
 mod adb;
 mod apks;
+mod checkup;
 mod destination;
 mod error;
 mod limits;
@@ -40,6 +42,7 @@ mod phone;
 mod session;
 mod store;
 
+pub use checkup::{describe_adb, describe_phone};
 pub use destination::{Delivery, Destination};
 pub use error::{Error, Result};
 pub use session::{Culprit, Fault, Operator, Recording, Runs, Session, Target, Until};

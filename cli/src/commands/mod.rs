@@ -10,6 +10,7 @@ mod instrument;
 mod packages;
 mod reports;
 mod runtime;
+mod setup;
 
 use crate::Status;
 
@@ -32,6 +33,8 @@ pub enum Command {
     Packages(packages::Command),
     #[command(flatten)]
     Runtime(runtime::Command),
+    #[command(flatten)]
+    Setup(setup::Command),
 }
 
 impl Command {
@@ -45,6 +48,7 @@ impl Command {
             Self::Checks(command) => command.run(),
             Self::Packages(command) => command.run(),
             Self::Runtime(command) => command.run(),
+            Self::Setup(command) => command.run(),
         }
     }
 }

@@ -12,7 +12,7 @@ pub use pull::Runs;
 pub use record::Recording;
 pub use run::{Fault, Until};
 pub use target::Target;
-use tempfile::TempDir;
+use dexlathe_files::Staging;
 
 use crate::Result;
 use crate::apks::is_package_name;
@@ -107,6 +107,6 @@ impl<'o> Session<'o> {
     }
 }
 
-fn scratch() -> Result<TempDir> {
-    tempfile::tempdir().at(&std::env::temp_dir())
+fn scratch() -> Result<Staging> {
+    Ok(Staging::inside(&std::env::temp_dir())?)
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use dexlathe_capture::Capture;
-use tempfile::TempDir;
+use dexlathe_files::Staging;
 
 use super::Session;
 use crate::error::{At, refuse};
@@ -33,7 +33,7 @@ struct Fetched {
 
 /// The user's captures on the phone, by start.
 struct Haul {
-    folder: TempDir,
+    folder: Staging,
     captures: Vec<Fetched>,
     /// Whether each could be read. A later release may have left some that cannot.
     is_complete: bool,

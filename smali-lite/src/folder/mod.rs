@@ -10,43 +10,23 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use dexlathe_files::Error;
+use dexlathe_files::{Error, Staging};
 pub use paths::paths;
-use tempfile::TempDir;
 
 pub struct Folder<'f> {
     root: &'f Path,
-    staging: TempDir,
+    staging: Staging,
     /// Whether `root` has anything that a file could meet.
     is_in_use: bool,
     replaces: bool,
-    /// Dropped after `staging`, which lies inside.
-    made: MadeFolders<'f>,
-}
-
-/// The root and its parents, if they are new. They are removed again if they end up empty.
-struct MadeFolders<'f>(Vec<&'f Path>);
-
-impl Drop for MadeFolders<'_> {
-    fn drop(&mut self) {
-        _ = self.0.iter().try_for_each(fs::remove_dir);
-    }
 }
 
 impl<'f> Folder<'f> {
     /// Prepares for files at `paths`, which are relative and have no `..`.
     pub fn create(root: &'f Path, paths: &[PathBuf], replaces: bool) -> Result<Self, Error> {
-        let made = MadeFolders(root.ancestors().take_while(|folder| !folder.exists()).collect());
-        let stage = || {
-            if root.exists() && !root.is_dir() {
-                return Err(io::Error::other("exists and is not a folder"));
-            }
-            fs::create_dir_all(root)?;
-            let is_in_use = fs::read_dir(root)?.next().is_some();
-            Ok((is_in_use, tempfile::Builder::new().prefix(".dexlathe-").tempdir_in(root)?))
-        };
-        let (is_in_use, staging) = stage().map_err(Error::at(root))?;
-        let folder = Self { root, staging, is_in_use, replaces, made: made };
+        let staging = Staging::inside(root)?;
+        let is_in_use = fs::read_dir(root).map_err(Error::at(root))?.nth(1).is_some();
+        let folder = Self { root, staging, is_in_use, replaces };
 
         let mut packages: Vec<_> = paths.iter().filter_map(|path| path.parent()).collect();
         packages.dedup_by_key(|package| package.as_os_str());
@@ -87,8 +67,7 @@ impl<'f> Folder<'f> {
         }
     }
 
-    pub fn commit(mut self) -> Result<(), Error> {
-        self.made.0.clear();
+    pub fn commit(self) -> Result<(), Error> {
         move_contents(self.staging.path(), self.root)
     }
 }

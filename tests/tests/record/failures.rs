@@ -84,3 +84,16 @@ fn bad_input_is_refused_before_anything_is_installed() {
     phone.dexlathe("restore a.b").is_refused(&["nothing to restore"]);
     assert!(!phone.path("app").exists());
 }
+
+#[test]
+fn doctor_checks_the_key_adb_and_the_phone() {
+    let phone = need!(Phone::new());
+    let verdicts = |command: &mut std::process::Command, code| -> Vec<String> {
+        let printed = String::from_utf8(command.ends_with(code).stdout).unwrap();
+        printed.lines().map(|line| line.split(':').next().unwrap().split_whitespace().collect::<Vec<_>>().join(" ")).collect()
+    };
+    assert_eq!(verdicts(&mut phone.dexlathe("doctor"), 0), ["ok key", "ok adb", "ok phone"]);
+    assert_eq!(verdicts(phone.dexlathe("doctor").env("PATH", phone.work("")), 1), ["ok key", "FAILED adb"]);
+    phone.set("api", "19");
+    assert_eq!(verdicts(&mut phone.dexlathe("doctor"), 1), ["ok key", "ok adb", "FAILED phone"]);
+}

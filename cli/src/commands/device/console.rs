@@ -16,9 +16,12 @@ pub struct DeviceArgs {
 }
 
 impl DeviceArgs {
+    pub fn serial(&self) -> Option<&str> {
+        self.serial.as_deref().filter(|serial| !serial.is_empty())
+    }
+
     pub fn connect<'c>(&self, console: &'c Console) -> anyhow::Result<Session<'c>> {
-        let mut session =
-            Session::connect(self.serial.as_deref().filter(|serial| !serial.is_empty()), console)?;
+        let mut session = Session::connect(self.serial(), console)?;
         if let Some(user) = self.user {
             session.choose_user(user)?;
         }

@@ -4,6 +4,8 @@ mod console;
 mod record;
 mod running;
 
+pub use console::{DeviceArgs, for_terminal};
+
 use crate::Status;
 
 #[derive(clap::Subcommand)]

@@ -1,0 +1,5 @@
+//! Damaged input, interruptions, and setting up.
+
+mod damage;
+mod interruptions;
+mod setup;
