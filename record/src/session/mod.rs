@@ -8,15 +8,15 @@ mod run;
 mod target;
 
 pub use bisect::Culprit;
+use dexlathe_files::Staging;
 pub use pull::Runs;
 pub use record::Recording;
 pub use run::{Fault, Until};
 pub use target::Target;
-use dexlathe_files::Staging;
 
 use crate::Result;
 use crate::apks::is_package_name;
-use crate::error::{At, refuse};
+use crate::error::refuse;
 use crate::phone::Phone;
 use crate::store::Store;
 

@@ -13,7 +13,8 @@ use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 use zip::write::SimpleFileOptions;
 
-const ON_APPS: [&str; 5] = ["instrument @ -o out.EXT --all --calls", "disasm @", "verify @", "size @", "inspect @"];
+const ON_APPS: [&str; 5] =
+    ["instrument @ -o out.EXT --all --calls", "disasm @", "verify @", "size @", "inspect @"];
 
 fn setting(name: &str, default: u64) -> u64 {
     env::var(name).map_or(default, |number| number.parse().unwrap())
@@ -54,13 +55,15 @@ fn damage_dex(original: &[u8], random: &mut StdRng) -> Vec<u8> {
 
 /// A sound archive, with one damaged entry.
 fn damage_entry(original: &[u8], random: &mut StdRng) -> Vec<u8> {
-    let (mut old, mut new) = (zip::ZipArchive::new(Cursor::new(original)).unwrap(), zip::ZipWriter::new(Cursor::new(Vec::new())));
+    let (mut old, mut new) =
+        (zip::ZipArchive::new(Cursor::new(original)).unwrap(), zip::ZipWriter::new(Cursor::new(Vec::new())));
     let chosen = random.random_range(0..old.len());
     for index in 0..old.len() {
         let (mut entry, mut bytes) = (old.by_index(index).unwrap(), Vec::new());
         entry.read_to_end(&mut bytes).unwrap();
         if index == chosen {
-            bytes = if bytes.starts_with(b"dex\n") { damage_dex(&bytes, random) } else { damage(&bytes, random) };
+            bytes =
+                if bytes.starts_with(b"dex\n") { damage_dex(&bytes, random) } else { damage(&bytes, random) };
         }
         new.start_file(str::from_utf8(entry.name_raw()).unwrap(), SimpleFileOptions::default()).unwrap();
         new.write_all(&bytes).unwrap();
@@ -74,7 +77,8 @@ fn capped(line: &str, name: &str, folder: &Path) -> Command {
     command.args(["-c", r#"ulimit -v 1048576; ulimit -t 10; exec "$@""#, "sh"]).arg(ours.get_program());
     command.envs(ours.get_envs().filter_map(|(key, value)| Some((key, value?)))).current_dir(folder);
     let (fixtures, kind) = (fixture(""), if name.ends_with(".apk") { "apk" } else { "jar" });
-    let fill = |word: &str| word.replace('@', name).replace("EXT", kind).replace("%/", fixtures.to_str().unwrap());
+    let fill =
+        |word: &str| word.replace('@', name).replace("EXT", kind).replace("%/", fixtures.to_str().unwrap());
     command.args(line.split(' ').map(fill));
     command
 }
@@ -84,7 +88,8 @@ fn assert_survives(name: &str, original: &[u8], harm: fn(&[u8], &mut StdRng) -> 
     // The first case is the sound file, which shows that the commands are rightly put.
     let faults = (0..=cases).into_par_iter().flat_map_iter(|case| {
         let (folder, seed) = (tempfile::tempdir().unwrap(), first + case);
-        let bytes = if case == 0 { original.to_vec() } else { harm(original, &mut StdRng::seed_from_u64(seed)) };
+        let bytes =
+            if case == 0 { original.to_vec() } else { harm(original, &mut StdRng::seed_from_u64(seed)) };
         fs::write(folder.path().join(name), &bytes).unwrap();
         lines.iter().filter_map(move |line| {
             let before = fs::read_dir(&folder).unwrap().count();
@@ -93,7 +98,9 @@ fn assert_survives(name: &str, original: &[u8], harm: fn(&[u8], &mut StdRng) -> 
             let is_fine = match output.status.code() {
                 Some(0) => true,
                 Some(1) => case > 0,
-                Some(2) => case > 0 && message.contains(name) && fs::read_dir(&folder).unwrap().count() == before,
+                Some(2) => {
+                    case > 0 && message.contains(name) && fs::read_dir(&folder).unwrap().count() == before
+                }
                 _ => false,
             };
             (!is_fine).then(|| {
@@ -128,7 +135,10 @@ fn dex_files() {
         let dex = folder.path().join("made.dex");
         dexlathe().arg("asm").arg(fixture(source)).option("-o", &dex).succeeds();
         // The first is only meant to be read, and would not run.
-        let lines: Vec<_> = ON_APPS.into_iter().filter(|line| !(source.starts_with("smali") && line.starts_with("verify"))).collect();
+        let lines: Vec<_> = ON_APPS
+            .into_iter()
+            .filter(|line| !(source.starts_with("smali") && line.starts_with("verify")))
+            .collect();
         assert_survives("given.dex", &fs::read(dex).unwrap(), damage_dex, &lines);
     }
 }
@@ -146,8 +156,14 @@ fn keystores() {
 
 #[test]
 fn captures_and_symbol_files() {
-    let lines = ["html", "pftrace"].map(|kind| format!("report @ --symbols %/reports/sample/sample.symbols -o out.{kind}"));
-    assert_survives("given.dlcap", &read("reports/sample/sample.dlcap"), damage, &lines.each_ref().map(String::as_str));
+    let lines = ["html", "pftrace"]
+        .map(|kind| format!("report @ --symbols %/reports/sample/sample.symbols -o out.{kind}"));
+    assert_survives(
+        "given.dlcap",
+        &read("reports/sample/sample.dlcap"),
+        damage,
+        &lines.each_ref().map(String::as_str),
+    );
     assert_survives("given.dlcap", &read("agent/listener.dlcap"), damage, &["report @ -o out.html"]);
     let line = "report %/reports/sample/sample.dlcap --symbols @";
     assert_survives("given.symbols", &read("reports/sample/sample.symbols"), damage, &[line]);

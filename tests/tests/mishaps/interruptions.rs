@@ -16,7 +16,8 @@ fn names_in(folder: &Path) -> Vec<String> {
 
 /// Sends `signal` to a run of `disasm` as soon as that has begun to write. Says whether it came in time.
 fn interrupt_disasm(app: &Path, output: &Path, signal: &str) -> bool {
-    let mut run = dexlathe().arg("disasm").arg(app).option("-o", output).stderr(Stdio::null()).spawn().unwrap();
+    let mut run =
+        dexlathe().arg("disasm").arg(app).option("-o", output).stderr(Stdio::null()).spawn().unwrap();
     while names_in(output).is_empty() && run.try_wait().unwrap().is_none() {
         std::thread::yield_now();
     }
@@ -30,7 +31,10 @@ fn a_signal_leaves_no_half_written_folder() {
     let (app, folder) = (need!(corpus()).join("uiautomator2-server.apk"), tempfile::tempdir().unwrap());
     let attempt = |signal: &'static str| {
         let outputs = (0..20).map(|attempt| folder.path().join(format!("{signal}{attempt}/smali")));
-        outputs.into_iter().find(|output| interrupt_disasm(&app, output, signal)).expect("one signal is in time")
+        outputs
+            .into_iter()
+            .find(|output| interrupt_disasm(&app, output, signal))
+            .expect("one signal is in time")
     };
     assert!(!attempt("TERM").parent().unwrap().exists());
 
@@ -45,7 +49,9 @@ fn a_full_disk_harms_no_earlier_file() {
     let folder = tempfile::tempdir().unwrap();
     let earlier = ["out.apk", "out.apk.symbols", "out.html"];
     earlier.iter().for_each(|name| fs::write(folder.path().join(name), "earlier").unwrap());
-    for (command, input, output) in [("instrument", "app/demo.apk", "out.apk"), ("report", "reports/sample", "out.html")] {
+    for (command, input, output) in
+        [("instrument", "app/demo.apk", "out.apk"), ("report", "reports/sample", "out.html")]
+    {
         // Past this limit a write fails, as on a full disk.
         let mut run = Command::new("sh");
         run.args(["-c", r#"trap "" XFSZ; ulimit -f 16; exec "$@""#, "sh"]).arg(dexlathe().get_program());
@@ -59,10 +65,13 @@ fn a_full_disk_harms_no_earlier_file() {
 #[test]
 fn a_closed_pipe_ends_the_command_quietly() {
     let app = fixture("app/demo.apk");
-    for (command, input) in [("disasm", &app), ("inspect", &app), ("size", &app), ("report", &fixture("reports/sample"))] {
+    for (command, input) in
+        [("disasm", &app), ("inspect", &app), ("size", &app), ("report", &fixture("reports/sample"))]
+    {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let mut run = dexlathe().arg(command).arg(input).stdout(writer).stderr(Stdio::piped()).spawn().unwrap();
+        let mut run =
+            dexlathe().arg(command).arg(input).stdout(writer).stderr(Stdio::piped()).spawn().unwrap();
         let mut message = String::new();
         run.stderr.take().unwrap().read_to_string(&mut message).unwrap();
         assert_eq!((run.wait().unwrap().code(), &*message), (Some(0), ""), "{command}");

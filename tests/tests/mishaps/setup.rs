@@ -34,7 +34,9 @@ fn each_command_has_a_manual_page() {
 fn an_error_has_colour_only_if_that_is_wanted() {
     let has_colour = |variables: &[&str]| {
         let mut run = dexlathe();
-        run.env_remove("NO_COLOR").env_remove("CLICOLOR_FORCE").envs(variables.iter().map(|name| (name, "1")));
+        run.env_remove("NO_COLOR")
+            .env_remove("CLICOLOR_FORCE")
+            .envs(variables.iter().map(|name| (name, "1")));
         run.args(["verify", "absent.apk"]).ends_with(2).stderr.contains(&0x1b)
     };
     let settings = [&[][..], &["CLICOLOR_FORCE"], &["CLICOLOR_FORCE", "NO_COLOR"]];

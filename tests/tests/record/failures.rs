@@ -90,7 +90,10 @@ fn doctor_checks_the_key_adb_and_the_phone() {
     let phone = need!(Phone::new());
     let verdicts = |command: &mut std::process::Command, code| -> Vec<String> {
         let printed = String::from_utf8(command.ends_with(code).stdout).unwrap();
-        printed.lines().map(|line| line.split(':').next().unwrap().split_whitespace().collect::<Vec<_>>().join(" ")).collect()
+        printed
+            .lines()
+            .map(|line| line.split(':').next().unwrap().split_whitespace().collect::<Vec<_>>().join(" "))
+            .collect()
     };
     assert_eq!(verdicts(&mut phone.dexlathe("doctor"), 0), ["ok key", "ok adb", "ok phone"]);
     assert_eq!(verdicts(phone.dexlathe("doctor").env("PATH", phone.work("")), 1), ["ok key", "FAILED adb"]);

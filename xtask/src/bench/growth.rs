@@ -3,7 +3,7 @@
 use super::Bench;
 
 /// Makes `N.jar`, whose N files are copies of one app's code in as many packages, and its text in `N.smali`.
-const COPIES: &str = r#"rm -rf original; dexlathe disasm "$CORPUS/hackernews.apk" -o original
+const COPIES: &str = r##"rm -rf original; dexlathe disasm "$CORPUS/hackernews.apk" -o original
     copies() {
         rm -rf $1.jar $1.smali dex; mkdir $1.smali dex
         for n in $(seq $1); do
@@ -14,7 +14,7 @@ const COPIES: &str = r#"rm -rf original; dexlathe disasm "$CORPUS/hackernews.apk
         done
         jar --create --no-manifest --file $1.jar -C dex .
     }
-    copies 1; copies 10"#;
+    copies 1; copies 10"##;
 
 /// `@` stands for the number of copies.
 const COMMANDS: [&str; 9] = [
@@ -32,12 +32,18 @@ const COMMANDS: [&str; 9] = [
 impl Bench {
     pub fn growth(&self) -> anyhow::Result<()> {
         self.shell(COPIES)?;
-        println!("\n| command | seconds | peak MiB | ten times the code: time | memory |\n|---|--:|--:|--:|--:|");
+        println!(
+            "\n| command | seconds | peak MiB | ten times the code: time | memory |\n|---|--:|--:|--:|--:|"
+        );
         for command in COMMANDS {
-            let scripts = ["1", "10"].map(|copies| format!("dexlathe {} >/dev/null", command.replace('@', copies)));
+            let scripts =
+                ["1", "10"].map(|copies| format!("dexlathe {} >/dev/null", command.replace('@', copies)));
             let figures = self.time(&scripts.each_ref().map(String::as_str))?;
             let (one, ten) = (figures[0], figures[1]);
-            let label: Vec<_> = command.split(' ').filter(|word| word.starts_with("--") || word.bytes().all(|byte| byte.is_ascii_lowercase())).collect();
+            let label: Vec<_> = command
+                .split(' ')
+                .filter(|word| word.starts_with("--") || word.bytes().all(|byte| byte.is_ascii_lowercase()))
+                .collect();
             println!(
                 "| `{}` | {:.3} | {:.0} | {:.1}x | {:.1}x |",
                 label.join(" "),

@@ -36,9 +36,19 @@ impl Bench {
     }
 
     /// Makes `NAME.jar` from `app.jar`, and gives the script that runs it and records into `folder`.
-    pub fn probe_workload(&self, name: &str, options: &str, main: &str, folder: &str) -> anyhow::Result<String> {
-        self.shell(&format!("dexlathe instrument app.jar -o {name}.jar --no-sign {options}; art-compile {name}.jar"))?;
-        Ok(format!("rm -f {folder}/*.dlcap; dalvikvm -Ddexlathe.dir={folder} -cp {name}.jar {main}; ls {folder}/*.dlcap"))
+    pub fn probe_workload(
+        &self,
+        name: &str,
+        options: &str,
+        main: &str,
+        folder: &str,
+    ) -> anyhow::Result<String> {
+        self.shell(&format!(
+            "dexlathe instrument app.jar -o {name}.jar --no-sign {options}; art-compile {name}.jar"
+        ))?;
+        Ok(format!(
+            "rm -f {folder}/*.dlcap; dalvikvm -Ddexlathe.dir={folder} -cp {name}.jar {main}; ls {folder}/*.dlcap"
+        ))
     }
 
     pub fn calls(&self) -> anyhow::Result<()> {

@@ -24,7 +24,9 @@ impl Args {
         let phone = adb.is_ok().then(|| Ok(dexlathe_record::describe_phone(self.device.serial())?));
 
         let mut status = Status::Done;
-        for (name, outcome) in [("key", key), ("adb", adb)].into_iter().chain(phone.map(|phone| ("phone", phone))) {
+        for (name, outcome) in
+            [("key", key), ("adb", adb)].into_iter().chain(phone.map(|phone| ("phone", phone)))
+        {
             let (verdict, text) = match outcome {
                 Ok(text) => ("ok", text),
                 Err(error) => {
