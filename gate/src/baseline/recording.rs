@@ -105,6 +105,11 @@ impl Recording {
         values.map_or("not set".to_owned(), |values| values.join(" or "))
     }
 
+    /// Whether the app was instrumented with an option, such as `--calls`.
+    pub fn has_option(&self, option: &str) -> bool {
+        self.condition("filters").split(' ').any(|word| word == option)
+    }
+
     /// Why none of its figures can be trusted, each as what follows "the captures".
     pub(super) fn doubts(&self) -> Vec<String> {
         let mixed = self.comparable_conditions().filter(|(_, values)| values.len() > 1);

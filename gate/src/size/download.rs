@@ -36,7 +36,7 @@ pub fn deflated_size(bytes: &[u8]) -> usize {
 /// bundletool uses zlib's level 6. The quicker compressors skip its shortest matches, and make 3% more of a DEX
 /// file; zlib-rs has them only at level 9. Most of a package is compressed already, and there any will do.
 fn deflated_piece(piece: &[u8]) -> usize {
-    let quick = sirocco::compress(Format::Deflate, Level::FASTEST, piece).len();
+    let quick = sirocco::compress(Format::Deflate, Level::DEFAULT, piece).len();
     if quick * 100 > piece.len() * INCOMPRESSIBLE_PERCENT {
         return quick;
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::figures::Figures;
 use crate::Baseline;
-use crate::baseline::{Recording, Runs};
+use crate::baseline::{Recording, Runs, STARTUP};
 use crate::config::{Budget, Metric, Nature, Rows};
 
 /// A method with less self time says too little of the machine's speed.
@@ -22,16 +22,23 @@ pub fn of_build(budget: &Budget, before: Option<&Baseline>, after: &Baseline) ->
     if before.and_then(is_of_its_app) == Some(true) && is_of_its_app(after) == Some(false) {
         return Some("the captures are of another build than the app".to_owned());
     }
-    let needs_timing = matches!(budget.metric, Metric::Calls | Metric::Time) && !budget.patterns.is_empty();
-    let mut covered =
-        captures.probes.methods.iter().filter(|(name, _)| needs_timing && budget.covers(name)).peekable();
-    if covered.peek().is_some() && covered.all(|&(_, is_timed)| !is_timed) {
-        return Some(
-            "each method that matches is inlined, or has no probes; `instrument --all` times small ones"
-                .into(),
-        );
+    if !budget.patterns.is_empty() && is_unwatched(budget, captures) {
+        return Some("each method that matches is inlined, or has no probes".to_owned());
     }
     after.doubts().next().map(|doubt| format!("the captures {doubt}"))
+}
+
+/// Whether a pattern's figure would be zero, whatever its methods did.
+fn is_unwatched(budget: &Budget, captures: &Recording) -> bool {
+    let mut covered = captures.probes.methods.iter().filter(|(name, _)| budget.covers(name)).peekable();
+    let is_untimed = covered.peek().is_some() && covered.all(|&(_, is_timed)| !is_timed);
+    if matches!(budget.metric, Metric::Calls | Metric::Time) {
+        return is_untimed;
+    }
+    // A method that is only small or inlined still has its other probes.
+    let mut allocations = captures.spans.values().flat_map(|stretch| stretch.allocations.keys());
+    let is_narrowed = captures.has_option("--include") || captures.has_option("--exclude");
+    is_untimed && is_narrowed && !allocations.any(|name| budget.covers(name))
 }
 
 /// Why a budget's figures for two builds cannot be compared.
@@ -58,7 +65,9 @@ pub fn of_comparison(budget: &Budget, before: &Baseline, after: &Baseline) -> Op
         let [old, new] = sides.map(|side| side.condition(name));
         (old != new).then(|| format!("the conditions differ: {name} is {old} in the baseline, and {new} now"))
     });
-    own.or(unlike)
+    let [had_frame, has_frame] = sides.map(|side| side.spans.contains_key(STARTUP));
+    let lacks_frame = budget.metric == Metric::StartupClasses && had_frame != has_frame;
+    own.or(unlike).or(lacks_frame.then(|| "only one side drew a first frame".to_owned()))
 }
 
 /// The methods whose figure moved as it would if only the builds' probes differed, each with its change.

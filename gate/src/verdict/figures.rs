@@ -53,10 +53,8 @@ impl<'a> Figures<'a> {
         let Some(whole) = captures.spans.get("") else { return Err("are empty".to_owned()) };
         let stretch = match budget.metric {
             // A program that draws no frame is starting up all the time.
-            Metric::StartupClasses if !is_installed_app(captures) => {
-                captures.spans.get(STARTUP).or(Some(whole))
-            }
-            Metric::StartupClasses | Metric::StartupTime => captures.spans.get(STARTUP),
+            Metric::StartupClasses => captures.spans.get(STARTUP).or(Some(whole)),
+            Metric::StartupTime => captures.spans.get(STARTUP),
             _ => captures.spans.get(budget.span_name()),
         };
         let span = budget.span.as_ref().map_or(STARTUP, |span| span.get_ref());
@@ -115,24 +113,19 @@ impl<'a> Figures<'a> {
     }
 }
 
-/// Only an installed app knows its API level.
-fn is_installed_app(captures: &Recording) -> bool {
-    captures.conditions.contains_key("api")
-}
-
 /// Why a figure of zero would not mean that nothing happened.
 fn unrecorded(captures: &Recording, whole: &Stretch, metric: Metric) -> Option<&'static str> {
     use Metric::*;
-    let has_option = |option| captures.condition("filters").split(' ').any(|word| word == option);
     match metric {
         Calls | StartupClasses | Time if whole.calls.is_empty() => Some("have no calls"),
         Objects | AllocatedBytes if captures.sampled => Some("have only sampled allocations"),
-        Objects | AllocatedBytes if whole.allocations.is_empty() && has_option("--no-allocs") => {
+        Objects | AllocatedBytes if whole.allocations.is_empty() && captures.has_option("--no-allocs") => {
             Some("were made with --no-allocs")
         }
-        BlockingCalls if !has_option("--calls") => Some("were made without --calls"),
+        BlockingCalls if !captures.has_option("--calls") => Some("were made without --calls"),
         StartupTime if captures.startup_ns.is_empty() => Some("have no first frame"),
-        SlowFrames if !is_installed_app(captures) => {
+        // Only an installed app knows its API level.
+        SlowFrames if !captures.conditions.contains_key("api") => {
             Some("are not of an installed app, and so have no frames")
         }
         SlowFrames if captures.conditions.contains_key("messages") => Some("were made with --no-jank"),

@@ -10,7 +10,11 @@ use crate::support::{Project, rows, text};
 fn beside_a_busy_core(work: impl FnOnce() + Send) {
     let is_done = AtomicBool::new(false);
     std::thread::scope(|scope| {
-        scope.spawn(|| while !is_done.load(Relaxed) {});
+        scope.spawn(|| {
+            while !is_done.load(Relaxed) {
+                std::hint::spin_loop()
+            }
+        });
         let result = scope.spawn(work).join();
         is_done.store(true, Relaxed);
         result.unwrap();
@@ -86,6 +90,8 @@ fn a_new_blocking_call_on_the_main_thread_fails() {
     let sleep = "shop.Receipt.print(long,int) calls java.lang.Thread.sleep(long)";
     assert_eq!(project.gate("new", 1).culprits(), [("blocking_calls", sleep)]);
     project.gate("blind", 3).assert_unsure_because("without --calls");
+    project.budgets(&["metric = 'objects'; pattern = 'Main.pause'; max = 0"]);
+    project.gate("base", 3).assert_unsure_because("has no probes");
 }
 
 #[test]
