@@ -1,4 +1,22 @@
 //! The command line: arguments, progress and printing. The work is done in the other crates.
+//!
+//! | in `commands` | holds | calls on |
+//! |---|---|---|
+//! | `instrument`, `field_args` | `instrument` | `dexlathe_instrument` |
+//! | `device` | the commands that drive a phone | `dexlathe_record` |
+//! | `reports` | `report`, `diff`, `retrace` | `dexlathe_report`, `dexlathe_symbols` |
+//! | `budgets`, `config` | `size`, `baseline`, `gate`, and `dexlathe.toml` | `dexlathe_gate` |
+//! | `code` | `disasm`, `asm` | `dexlathe_smali_lite` |
+//! | `checks`, `packages` | `verify`, `inspect`, `sign` | `dexlathe_apk` |
+//! | `runtime` | `agent` | `dexlathe_runtime` |
+//!
+//! The whole binary is:
+//!
+//! ```no_run
+//! fn main() -> std::process::ExitCode {
+//!     dexlathe::main()
+//! }
+//! ```
 
 mod commands;
 
