@@ -11,8 +11,8 @@ import { test as base, expect } from "@playwright/test";
 const inTree = (path: string) => resolve(import.meta.dirname, "../..", path);
 const DEXLATHE = process.env.DEXLATHE ?? inTree("target/debug/dexlathe");
 
-const STALL = "com.example.shop.Checkout.priceBasket(int) · Checkout.java:12";
-const LEAK = "com.example.shop.Sessions.remember() · Sessions.java:27";
+const STALL = "com.example.shop.Checkout.priceBasket(int) · line 12";
+const LEAK = "com.example.shop.Sessions.remember() · line 27";
 
 type Collector = { site: string; uploadUrl: string; token: string; folder: string };
 
@@ -60,16 +60,12 @@ test("a planted stall and leak reach the dashboard under their real names", asyn
   });
   expect(added.status).toBe(200);
   await page.reload();
-  const [stall, leak] = [rows.filter({ hasText: STALL }), rows.filter({ hasText: LEAK })];
-  await expect(
-    stall
-      .filter({ hasText: /^Stall/ })
-      .getByRole("cell")
-      .nth(2),
-  ).toHaveText("1");
-  await expect(leak.filter({ hasText: /^Leak/ })).toContainText("com.example.shop.Sessions$Session");
+  const stall = rows.filter({ hasText: /^Stall/ }).filter({ hasText: STALL });
+  const leak = rows.filter({ hasText: /^Leak/ }).filter({ hasText: LEAK });
+  await expect(stall.getByRole("cell").nth(2)).toHaveText("1");
+  await expect(leak).toContainText("com.example.shop.Sessions$Session");
 
-  await leak.filter({ hasText: /^Leak/ }).getByRole("link", { name: "Report" }).click();
+  await leak.getByRole("link", { name: "Report" }).click();
   await expect(page.getByLabel("Leak suspects")).toContainText("remember");
   await page.goBack();
   await stall.getByRole("link", { name: "Checkout.priceBasket" }).click();

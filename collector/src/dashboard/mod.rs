@@ -34,6 +34,8 @@ pub fn sign_in(next: &str, was_wrong: bool) -> Markup {
         form.card.alone method="post" action="/sign-in" {
             h1 { "Sign in" }
             p { "The collector printed its token when it first started, and keeps it in " code { "access/keys.json" } "." }
+            // Password managers file the token under this name.
+            input hidden name="user" value="dexlathe" autocomplete="username";
             label for="token" { "Token" }
             input #token type="password" name="token" required autofocus autocomplete="current-password";
             input type="hidden" name="next" value=(next);

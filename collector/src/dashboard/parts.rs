@@ -81,7 +81,8 @@ pub fn full_name(group: &Group) -> String {
     match (&name.file, name.line) {
         (Some(file), Some(line)) => format!("{} · {file}:{line}", name.method),
         (Some(file), None) => format!("{} · {file}", name.method),
-        (None, _) => name.method.clone(),
+        (None, Some(line)) => format!("{} · line {line}", name.method),
+        (None, None) => name.method.clone(),
     }
 }
 
