@@ -111,7 +111,7 @@ pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
         profile,
         tables: Tables::default(),
         strings: HashMap::default(),
-        locations: HashMap::default(),
+        locations: vec![0; profile.names.len() + profile.sites.len() + 2],
     };
     writer.string("");
     let mut out = GzEncoder::new(out, Compression::fast());
@@ -126,7 +126,8 @@ struct Writer<'a> {
     profile: &'a Profile,
     tables: Tables,
     strings: HashMap<&'a str, u64>,
-    locations: HashMap<Frame, u32>,
+    /// For each method, site and stand-in, in that order: its location, or zero.
+    locations: Vec<u32>,
 }
 
 impl<'a> Writer<'a> {
@@ -197,10 +198,16 @@ impl<'a> Writer<'a> {
 
     /// Any frame but a site also gets a function, with the same id.
     fn location(&mut self, frame: Frame) -> u64 {
-        if let Some(&id) = self.locations.get(&frame) {
-            return id.into();
-        }
         let profile = self.profile;
+        let slot = match frame {
+            Frame::Method(name) => name.0 as usize,
+            Frame::Site(site) => profile.names.len() + site.0 as usize,
+            Frame::Folded => self.locations.len() - 2,
+            Frame::Others => self.locations.len() - 1,
+        };
+        if self.locations[slot] != 0 {
+            return self.locations[slot].into();
+        }
         let line = if let Frame::Site(site) = frame {
             Line {
                 function: self.location(Frame::Method(profile[site].method)),
@@ -217,7 +224,7 @@ impl<'a> Writer<'a> {
         };
         let id = self.tables.locations.len() as u64 + 1;
         self.tables.locations.push(Location { id, mapping: 1, line: Some(line) });
-        self.locations.insert(frame, id as u32);
+        self.locations[slot] = id as u32;
         id
     }
 }

@@ -2,6 +2,8 @@
 
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::thread;
 
 use anyhow::Context;
 use dexlathe_files::{Output, refuse_overwriting};
@@ -20,34 +22,45 @@ pub fn write_to<T>(
     };
     let Some(path) = path else { return buffered(&mut io::stdout().lock()) };
     refuse_overwriting(path, inputs)?;
-    let mut file = Uncached { output: Output::create(path)?, cached: 0 };
-    let result = match buffered(&mut file) {
-        Err(error) if error.is::<io::Error>() => Err(error).context(path.display().to_string()),
-        result => result,
-    }?;
-    file.output.commit()?;
+    let mut output = Output::create(path)?;
+    let (sender, pieces) = mpsc::sync_channel(64);
+    let (result, stored) = thread::scope(|scope| {
+        let storing = scope.spawn(|| store(pieces, &mut output));
+        let result = buffered(&mut Pieces(sender));
+        (result, storing.join().expect("storing does not panic"))
+    });
+    stored.with_context(|| path.display().to_string())?;
+    let result = result?;
+    output.commit()?;
     Ok(result)
 }
 
-/// Sends a large file to the disk piece by piece. Folded stacks can take a gigabyte, and finding that much
-/// fresh memory for the system's cache takes several times as long as writing it.
-struct Uncached {
-    output: Output,
-    cached: usize,
-}
+/// Hands what is written to another thread, which waits for the disk meanwhile.
+struct Pieces(SyncSender<Vec<u8>>);
 
-impl Write for Uncached {
+impl Write for Pieces {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if self.cached >= 16 << 20 {
-            self.output.as_file().sync_data()?;
-            #[cfg(target_os = "linux")]
-            let _ = rustix::fs::fadvise(self.output.as_file(), 0, None, rustix::fs::Advice::DontNeed);
-            self.cached = 0;
-        }
-        self.output.write(bytes).inspect(|written| self.cached += written)
+        self.0.send(bytes.to_vec()).map(|()| bytes.len()).map_err(io::Error::other)
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.output.flush()
+        Ok(())
     }
+}
+
+/// Keeps a large file out of the system's cache. Folded stacks can take a gigabyte, and finding that much
+/// fresh memory takes several times as long as writing it.
+fn store(pieces: Receiver<Vec<u8>>, output: &mut Output) -> io::Result<()> {
+    let mut cached = 0;
+    for piece in pieces {
+        output.write_all(&piece)?;
+        cached += piece.len();
+        if cached >= 16 << 20 {
+            output.as_file().sync_data()?;
+            #[cfg(target_os = "linux")]
+            let _ = rustix::fs::fadvise(output.as_file(), 0, None, rustix::fs::Advice::DontNeed);
+            cached = 0;
+        }
+    }
+    Ok(())
 }
