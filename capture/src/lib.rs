@@ -42,6 +42,7 @@ mod read;
 
 // After the modules whose macros it uses.
 pub mod agent;
+pub mod coverage;
 pub mod field;
 pub mod growth;
 

@@ -22,6 +22,8 @@ ids! {
     MethodId
     /// An allocation site in the symbol file. A damaged capture may name one that is not there.
     SiteId
+    /// A block's flag, counted from the first. A damaged capture may name one that is not there.
+    FlagId
     /// An index into [`Capture::threads`].
     ThreadId
     /// An index into [`Capture::spans`].
@@ -51,6 +53,8 @@ pub struct Capture {
     pub trees: Vec<Tree>,
     /// What the JVMTI agent recorded, if it ran.
     pub agent: Option<crate::agent::Agent>,
+    /// With coverage, each flag that was set, with the innermost span at the time. One may come several times.
+    pub coverage: Option<Vec<(Option<SpanId>, FlagId)>>,
     /// What the framework did, by its end.
     pub events: Vec<Event>,
     /// What was folded or dropped.

@@ -8,7 +8,7 @@ use dexlathe_symbols::{
 
 use crate::pass::{Method, with_method_names};
 use crate::probes::ProbePass;
-use crate::survey::{self, Outside};
+use crate::survey::{Outside, SiteKind};
 
 /// The symbols of a run of classes.
 #[derive(Default)]
@@ -47,13 +47,19 @@ impl Catalogue {
         let (survey, pools) = (&probes.surveys[file], method.pools());
         // Only a site with a probe needs its line, and the method is then decoded.
         let body = method.editor.as_ref().map(|editor| editor.body()).filter(|body| !body.lines().is_empty());
-        for site in survey::sites(method.code(), survey.types()) {
+        for site in survey.sites(method.id(), method.code()) {
             let line = body.and_then(|body| body.line_at(Label(site.index as u32)));
+            let position = line.map_or(Position::Pc(site.pc.0), Position::Line);
+            let in_outline = match site.kind {
+                SiteKind::Outlined(_, inside) => method.names().through_outline(position, inside),
+                _ => None,
+            };
+            let (descriptor, size) = survey.allocated(&site, pools);
             self.symbols.push_site(SiteSymbol {
                 container: method.number(),
-                frame: method.names().innermost(line.map_or(Position::Pc(site.pc.0), Position::Line)),
-                type_name: &mapping.type_name(&pools.descriptor(site.ty).to_str()),
-                size: survey.size(&site, pools),
+                frame: method.names().innermost(in_outline.unwrap_or(position)),
+                type_name: &mapping.type_name(&descriptor.to_str()),
+                size,
             });
         }
     }

@@ -25,6 +25,7 @@
 //! | `rewrite` | runs the passes over each method, and verifies the result |
 //! | `probes` | the timing and allocation pass |
 //! | `hooks` | the pass behind `--hooks` and `--log` |
+//! | `coverage` | the coverage pass |
 //! | `catalogue` | names each method and site for the symbol file |
 //! | `additions` | checks and packs the classes that passes add |
 //! | `field` | what differs in a build to ship |
@@ -33,6 +34,7 @@
 
 mod additions;
 mod catalogue;
+mod coverage;
 mod error;
 mod field;
 mod hooks;

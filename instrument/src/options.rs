@@ -15,6 +15,8 @@ pub struct Options {
     pub timing: bool,
     /// Whether allocations are counted.
     pub allocations: bool,
+    /// Whether it is recorded which methods and blocks run.
+    pub coverage: bool,
     /// Whether even the smallest methods are timed.
     pub all: bool,
     /// Methods to treat as too small to time.
@@ -53,6 +55,7 @@ impl Default for Options {
         Self {
             timing: true,
             allocations: true,
+            coverage: false,
             all: false,
             pruned: Vec::new(),
             calls: false,
@@ -86,7 +89,7 @@ impl Options {
 
     /// Whether the app gets the recorder, and so has a symbol file.
     pub fn records(&self) -> bool {
-        self.timing || self.allocations || self.agent.is_some() || self.field.is_some()
+        self.timing || self.allocations || self.coverage || self.agent.is_some() || self.field.is_some()
     }
 
     /// The choice of probes as it would be typed, for a capture's conditions.
@@ -96,6 +99,7 @@ impl Options {
             (!self.timing, "--no-timing"),
             (!self.allocations, "--no-allocs"),
             (!self.pruned.is_empty(), "--prune"),
+            (self.coverage, "--coverage"),
             (self.calls, "--calls"),
             (self.atrace, "--atrace"),
         ];

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 use crate::catalogue::Catalogue;
+use crate::coverage::{self, CoveragePass};
 use crate::hooks::{HookPass, Match};
 use crate::pass::{Additions, Pass, Passes, Program};
 use crate::probes::ProbePass;
@@ -58,6 +59,7 @@ struct Rewritten {
     packed: Vec<PackedCode>,
     /// How many allocation sites have an id.
     sites: u32,
+    coverage: Option<coverage::Plan>,
 }
 
 /// Where the symbol file of an instrumented app lies.
@@ -136,14 +138,17 @@ impl<'j> Job<'j> {
         let files = code.models()?;
         self.check_code(&files, &mapping)?;
         self.check_pruned(&app, options)?;
-        let Rewritten { outcomes, mut packed, sites } =
+        let Rewritten { outcomes, mut packed, sites, coverage } =
             self.rewrite_all(&app, files, options, (&mapping, &filter), &mut summary.notes)?;
         summarise(&outcomes, &mut summary);
+        summary.blocks = coverage.as_ref().map(|plan| plan.blocks);
         self.check_patterns(&filter, options, &mut summary)?;
 
         let mut edit = app.edit();
         additions::raise_min_sdk(&mut edit, &mut summary.notes);
-        let settings = options.records().then(|| settings(&app, options, &outcomes, &summary, sites));
+        let settings = options
+            .records()
+            .then(|| settings(&app, options, &outcomes, &summary, (sites, coverage.as_ref())));
         if let Some(settings) = &settings {
             packed.extend(runtime::add(&app, &mut edit, settings, &mut summary.notes)?);
             summary.build_id = hex(&settings.build_id);
@@ -157,6 +162,7 @@ impl<'j> Job<'j> {
         runtime::declare(&app, &mut edit, options, &mut summary.notes);
         edit.set_code(packed);
         let chunks = outcomes.iter().map(|outcome| &outcome.catalogue.symbols);
+        let chunks = chunks.chain(coverage.iter().flat_map(|plan| &plan.symbols));
         let (staged, written) = rayon::join(
             || edit.write_each(&outputs, &options.signing),
             || {
@@ -188,12 +194,15 @@ impl<'j> Job<'j> {
     ) -> Result<Rewritten, Error> {
         let models: Vec<&Dex<'_>> = files.iter().map(|file| &file.dex).collect();
         let (probes, hierarchy) = rayon::join(
-            || options.records().then(|| ProbePass::new(&models, options)),
+            || options.records().then(|| ProbePass::new(&models, options, mapping)),
             || Hierarchy::new(models.iter().copied()),
         );
         let mut program =
             Program { files: &models, hierarchy: &hierarchy, mapping, additions: Additions::default() };
-        self.passes.0.iter_mut().try_for_each(|pass| pass.start(&mut program))?;
+        let mut coverage = options.coverage.then(|| CoveragePass::new(filter, options.classes.as_ref()));
+        let mut passes = std::mem::take(&mut self.passes);
+        coverage.iter_mut().for_each(|pass| passes.push(pass));
+        passes.0.iter_mut().try_for_each(|pass| pass.start(&mut program))?;
         notes.append(&mut program.additions.notes);
         let added = additions::pack(app, &hierarchy, &std::mem::take(&mut program.additions.files))?;
 
@@ -205,8 +214,9 @@ impl<'j> Job<'j> {
 
         let counts: Vec<u32> = models.iter().map(|dex| count_methods(&dex.classes)).collect();
         self.progress.start(counts.iter().sum::<u32>() as usize);
-        let (passes, probes, progress) = (&self.passes, probes.as_ref(), self.progress);
-        let rewriter = Rewriter { options, mapping, filter, hierarchy: &hierarchy, passes, probes, progress };
+        let (probes, progress) = (probes.as_ref(), self.progress);
+        let rewriter =
+            Rewriter { options, mapping, filter, hierarchy: &hierarchy, passes: &passes, probes, progress };
         let done = files.into_par_iter().enumerate().with_max_len(1).map(|(position, mut file)| {
             let names = options.field.is_some().then(|| Outcome::of_symbols(field::names::of(&file.dex)));
             let mut outcomes = rewriter.rewrite(&mut file.dex, position, counts[..position].iter().sum())?;
@@ -221,7 +231,8 @@ impl<'j> Job<'j> {
             outcomes.into_iter().flatten().chain(outside).collect(),
             probes.map_or(0, |probes| probes.sites),
         );
-        Ok(Rewritten { outcomes, packed, sites })
+        drop(passes);
+        Ok(Rewritten { outcomes, packed, sites, coverage: coverage.map(|pass| pass.plan) })
     }
 
     fn check_outputs<'o>(
@@ -328,13 +339,22 @@ fn summarise(outcomes: &[Outcome], summary: &mut Summary) {
     }
 }
 
-fn settings(app: &App, options: &Options, outcomes: &[Outcome], summary: &Summary, sites: u32) -> Settings {
+fn settings(
+    app: &App,
+    options: &Options,
+    outcomes: &[Outcome],
+    summary: &Summary,
+    (sites, coverage): (u32, Option<&coverage::Plan>),
+) -> Settings {
     // The app's code fixes the ids, so this changes whenever a capture would mean something else.
     let app_hash = app.content_hash();
     let mut build = Sha256::new_with_prefix(app_hash);
     outcomes.iter().for_each(|outcome| build.update(&outcome.catalogue.decisions));
     let field = options.field.as_ref().map(|field| field.conditions(app, options));
     field.iter().flatten().for_each(|(_, value)| build.update(value));
+    coverage.iter().flat_map(|plan| &plan.places).for_each(|place| build.update(place.0.to_le_bytes()));
+    coverage.iter().flat_map(|plan| &plan.ends).for_each(|end| build.update(end.to_le_bytes()));
+    let flags = coverage.map(|plan| ("coverage.flags", plan.places.len().to_string()));
     let manifest = app.main_part().manifest();
     let conditions = [
         ("app", hex(&app_hash)),
@@ -360,7 +380,7 @@ fn settings(app: &App, options: &Options, outcomes: &[Outcome], summary: &Summar
         methods: summary.methods.total as u32,
         sites,
         conditions: field.unwrap_or_else(|| {
-            (conditions.into_iter().chain(agent).chain(messages))
+            (conditions.into_iter().chain(flags).chain(agent).chain(messages))
                 .map(|(key, value)| (key.to_owned(), value))
                 .collect()
         }),

@@ -39,8 +39,8 @@ pub(crate) struct Wanted {
 }
 
 impl<'p> ProbePass<'p> {
-    pub fn new(files: &[&Dex<'_>], options: &'p Options) -> Self {
-        let (mut surveys, mut sites) = (Survey::of(files, options), 0);
+    pub fn new(files: &[&Dex<'_>], options: &'p Options, mapping: &symbols::Mapping) -> Self {
+        let (mut surveys, mut sites) = (Survey::of(files, options, mapping), 0);
         let plans = surveys.iter_mut().flat_map(|survey| std::mem::take(&mut survey.classes)).flatten();
         let plans = plans.map(|plan| {
             sites += plan.sites;
@@ -106,7 +106,7 @@ impl Pass for ProbePass<'_> {
             }
         }
         if wanted.allocations {
-            let sites = survey::sites(method.code(), survey.types()).zip(self.plans[number.0 as usize].1..);
+            let sites = survey.sites(id, method.code()).zip(self.plans[number.0 as usize].1..);
             method.probed_sites = if self.options.field.is_some() {
                 probes.sampling.sample(method, sites)?
             } else {
@@ -228,15 +228,15 @@ impl Probes {
     /// keep that off the heap.
     fn count(&self, editor: &mut Editor<'_>, pools: &Pools<'_>, site: &Site, id: symbols::SiteId) {
         let call = match site.kind {
-            SiteKind::Object | SiteKind::FilledArray(_) => {
+            SiteKind::Object(_) | SiteKind::Outlined(..) | SiteKind::FilledArray(..) => {
                 Call::new(self.allocate, [Argument::Int(id.0.cast_signed())])
             }
-            SiteKind::Array => {
+            SiteKind::Array(ty) => {
                 let length =
                     Argument::Register(editor.body().instructions[site.index].register(1), Kind::Int);
                 Call::new(
                     self.allocate_array,
-                    [Argument::Int(array_site(id.0, element_bytes(site, pools))), length],
+                    [Argument::Int(array_site(id.0, element_bytes(ty, pools))), length],
                 )
             }
         };

@@ -15,7 +15,7 @@ use crate::probes::ProbePass;
 use crate::{Error, MethodCounts, Options, Progress, Skipped};
 
 /// Classes for each task. It is fixed, so that the symbol file does not depend on the number of threads.
-const CLASSES_PER_TASK: usize = 64;
+pub(crate) const CLASSES_PER_TASK: usize = 64;
 /// ART compiles no longer method (`kDefaultHugeMethodThreshold` in compiler_options.h).
 const MOST_COMPILED_UNITS: usize = 10_000;
 

@@ -11,6 +11,9 @@ pub struct Summary {
     pub methods: MethodCounts,
     /// How many allocating instructions got a probe.
     pub allocation_sites: usize,
+    /// With coverage, how many blocks it knows of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub blocks: Option<usize>,
     /// The methods that could not be rewritten.
     pub skipped: Vec<Skipped>,
     /// The id that ties captures to the symbol file, in hexadecimal. Empty if the app has no recorder.

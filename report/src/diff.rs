@@ -10,7 +10,7 @@ use crate::model::tree::Growing;
 use crate::{Amounts, Frame, Profile, Series, Spread, Track};
 
 /// Conditions that tell builds apart, and so differ in any comparison of two.
-pub const IDENTITY: [&str; 3] = ["app", "methods", "sites"];
+pub const IDENTITY: [&str; 4] = ["app", "coverage.flags", "methods", "sites"];
 
 /// What changed between two profiles.
 #[derive(Clone, Debug)]

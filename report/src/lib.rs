@@ -7,6 +7,7 @@
 //! | look at the result | [`Profile`] | `model/` |
 //! | see what the JVMTI agent added | [`agent::Findings`] | `agent/` |
 //! | name and merge a field build's captures | [`field`] | `field/` |
+//! | see which code ran | [`coverage::Coverage`] | `coverage/` |
 //! | compare two results | [`Diff`] | `diff.rs` |
 //! | choose the probes to drop | [`hot_and_brief`] | `pruning.rs` |
 //! | write either | [`Format`] | `formats/` |
@@ -26,6 +27,7 @@
 
 pub mod agent;
 mod build;
+pub mod coverage;
 mod diff;
 mod error;
 pub mod field;

@@ -38,7 +38,7 @@ pub(crate) struct Source {
 }
 
 impl Source {
-    fn is_agent_only(&self) -> bool {
+    pub fn is_agent_only(&self) -> bool {
         self.capture.build_id == [0; 16] && self.capture.agent.is_some()
     }
 }

@@ -32,6 +32,7 @@ mod abi;
 mod settings;
 
 pub use abi::{Abi, UnknownAbi};
+pub use dexlathe_capture::coverage::FIRST_FLAG;
 pub use settings::{SETTINGS_PLACEHOLDER, Settings, check_agent_options};
 
 /// The Java shim: DEX 035 for API 21, with every class under `dexlathe/`.
@@ -47,6 +48,9 @@ pub const FIELD_BUILD_CLASS: &str = "Ldexlathe/FieldBuild;";
 /// The class whose `allocated(Object, int)` a field build calls with each new object and its site, unless the
 /// static boolean `isOff` is set.
 pub const SAMPLER_CLASS: &str = "Ldexlathe/ObjectSampler;";
+/// The descriptor of the class with `static byte[] FLAGS` and `static void set(int)`, for coverage. A build that
+/// uses it needs the condition `coverage.flags`: how many there are, from [`FIRST_FLAG`] on.
+pub const COVERAGE_CLASS: &str = "Ldexlathe/Coverage;";
 /// The content provider through which captures leave a phone.
 pub const PROVIDER_CLASS: &str = "dexlathe.Provider";
 /// The name under which the shim looks for the recorder.

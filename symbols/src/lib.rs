@@ -38,11 +38,11 @@ mod retrace;
 
 pub use error::Error;
 pub use file::{
-    CallKind, Chunk, DexMethod, MethodId, MethodSymbol, Probing, SiteId, SiteSymbol, Size, Symbols,
-    write_symbols,
+    BlockSymbol, CallKind, Chunk, DexMethod, MethodId, MethodSymbol, Probing, SiteId, SiteSymbol, Size,
+    Symbols, write_symbols,
 };
 pub use mapping::{Class, Mapping, Method, Position};
 pub use method_set::MethodSet;
-pub use names::{Frame, MethodName, push_java_type};
+pub use names::{Frame, MethodName, Source, descriptor, push_java_type};
 pub use patterns::Filter;
 pub use retrace::{Retraced, retrace};

@@ -39,6 +39,39 @@ pub struct Frame<'a> {
     pub line: Option<u32>,
 }
 
+/// A place in the source, with what else is known of its method.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Source<'a> {
+    /// The place.
+    pub frame: Frame<'a>,
+    /// The type that the method returns.
+    pub returns: &'a str,
+    /// Whether a compiler made the method.
+    pub is_generated: bool,
+}
+
+const PRIMITIVES: [(&str, &str); 9] = [
+    ("V", "void"),
+    ("Z", "boolean"),
+    ("B", "byte"),
+    ("S", "short"),
+    ("C", "char"),
+    ("I", "int"),
+    ("J", "long"),
+    ("F", "float"),
+    ("D", "double"),
+];
+
+/// The descriptor of a type as Java writes it: `byte[]` is `[B`.
+pub fn descriptor(java_type: &str) -> String {
+    let element = java_type.trim_end_matches("[]");
+    let arrays = "[".repeat((java_type.len() - element.len()) / 2);
+    match PRIMITIVES.iter().find(|(_, name)| *name == element) {
+        Some((letter, _)) => arrays + letter,
+        None => format!("{arrays}L{};", element.replace('.', "/")),
+    }
+}
+
 /// Appends the Java form of a type descriptor: `[B` is `byte[]`. `rename` may replace a class's name.
 pub fn push_java_type<'a>(out: &mut String, descriptor: &str, rename: impl FnOnce(&str) -> Option<&'a str>) {
     let element = descriptor.trim_start_matches('[');
@@ -55,18 +88,9 @@ pub fn push_java_type<'a>(out: &mut String, descriptor: &str, rename: impl FnOnc
             out.push_str(real);
         }
     } else {
-        out.push_str(match element {
-            "V" => "void",
-            "Z" => "boolean",
-            "B" => "byte",
-            "S" => "short",
-            "C" => "char",
-            "I" => "int",
-            "J" => "long",
-            "F" => "float",
-            "D" => "double",
-            other => other,
-        });
+        out.push_str(
+            PRIMITIVES.iter().find(|(letter, _)| *letter == element).map_or(element, |(_, name)| name),
+        );
     }
     out.extend(std::iter::repeat_n("[]", descriptor.len() - element.len()));
 }

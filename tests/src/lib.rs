@@ -37,6 +37,11 @@ pub fn path_from(variable: &str) -> Option<PathBuf> {
     required(variable, env::var_os(variable).map(PathBuf::from))
 }
 
+/// A file that a system package installs.
+pub fn existing(path: &str) -> Option<PathBuf> {
+    required(path, Some(PathBuf::from(path)).filter(|path| path.exists()))
+}
+
 /// The folder of real apps.
 pub fn corpus() -> Option<PathBuf> {
     path_from("DEXLATHE_CORPUS")

@@ -51,6 +51,11 @@ fn a_capture_of_the_agent_makes_a_page() {
 }
 
 #[test]
+fn coverage_makes_a_page() {
+    write_page(dexlathe().arg("report").arg(fixture("coverage/sample")), "coverage.html");
+}
+
+#[test]
 fn a_diff_makes_a_page() {
     let [before, after] = [Captures::of([run(10, 100), remote(20)]), Captures::of([run(10, 160)])];
     write_page(dexlathe().arg("diff").args([before.0.path(), after.0.path()]), "diff.html");

@@ -1,6 +1,7 @@
 //! From bytes to the model: `scan` sorts the records, then `clock`, `spans` and `times` interpret them.
 
 mod clock;
+mod coverage;
 mod scan;
 mod spans;
 mod times;
@@ -55,6 +56,7 @@ impl Capture {
             build_id: header.build_id,
             agent: crate::agent::read::read(bytes, &scan.agent, &ticks, &mut scan.damage),
             losses: losses(&scan),
+            coverage: scan.covered.finish(scan.switches.last().and_then(|&(_, span)| span)),
             process: Process {
                 pid: header.pid,
                 name: scan.process_name,

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use scroll::{LE, Pread};
 
+use super::coverage::Covered;
+use crate::coverage::{Flags, SpanFlags};
 use crate::layout::{self, CELL, FOLDED, Head, ID_MASK, Record, Ref, Text};
 use crate::{Allocation, MethodId, NodeId, SiteId, Span, SpanId, Thread, ThreadId};
 
@@ -101,6 +103,7 @@ pub struct Scan {
     pub long_calls: Vec<layout::LongCall>,
     /// Where the agent's records are.
     pub agent: Vec<usize>,
+    pub covered: Covered,
     pub unknown_records: u64,
     pub damage: Vec<String>,
 }
@@ -200,6 +203,11 @@ impl Scan {
             layout::LongCall::TAG => {
                 let call: layout::LongCall = bytes.pread_with(0, LE).ok()?;
                 self.long_calls.extend((call.start != 0 && call.start <= call.end).then_some(call));
+            }
+            Flags::TAG => self.covered.add_live(bytes)?,
+            SpanFlags::TAG => {
+                let record: SpanFlags = bytes.pread_with(0, LE).ok()?;
+                self.covered.add_moved(self.span(record.link.owner)?, record);
             }
             tag if crate::agent::layout::TAGS.contains(&tag) => self.agent.push(at),
             _ => self.unknown_records += 1,

@@ -60,6 +60,15 @@ pub struct ProbeArgs {
     /// Do not count allocations
     #[arg(long)]
     no_allocs: bool,
+    /// Record which methods, blocks and lines run, in place of times and allocations
+    #[arg(long)]
+    coverage: bool,
+    /// With --coverage, time methods too
+    #[arg(long, conflicts_with = "no_timing")]
+    timing: bool,
+    /// With --coverage, count allocations too
+    #[arg(long, conflicts_with = "no_allocs")]
+    allocs: bool,
     /// Time even the methods that are too small to matter
     #[arg(long)]
     all: bool,
@@ -95,12 +104,14 @@ pub struct ProbeArgs {
 
 impl ProbeArgs {
     pub fn options(self, signing: Signing) -> anyhow::Result<Options> {
+        let asks_for_times = self.timing || self.all || self.calls || self.atrace || !self.prune.is_empty();
         Ok(Options {
+            coverage: self.coverage,
             pruned: self.prune.iter().map(|captures| hot_and_brief(captures)).collect::<Result<_, _>>()?,
             calls: self.calls,
             atrace: self.atrace,
-            timing: !self.no_timing,
-            allocations: !self.no_allocs,
+            timing: !self.no_timing && (asks_for_times || !self.coverage),
+            allocations: !self.no_allocs && (self.allocs || !self.coverage),
             all: self.all,
             jank: !self.no_jank,
             profileable: self.profileable,
@@ -184,9 +195,10 @@ fn print(out: &mut impl Write, summary: &Summary, output: &std::path::Path) -> i
         writeln!(out, "  and {} more, which --json lists", skipped - SKIPPED_SHOWN)?;
     }
     let records = !summary.build_id.is_empty();
-    if records {
+    if records && (summary.allocation_sites > 0 || summary.blocks.is_none()) {
         writeln!(out, "{} allocation sites", summary.allocation_sites)?;
     }
+    summary.blocks.iter().try_for_each(|blocks| writeln!(out, "{blocks} blocks, for coverage"))?;
     match &summary.signer {
         Some(signer) => writeln!(out, "wrote {}, signed by {signer}", output.display())?,
         None => writeln!(out, "wrote {}", output.display())?,

@@ -9,7 +9,7 @@
 //! - **Each original instruction reports the line that it reported before.**
 //!
 //! What it adds are calls of static methods, which ART can inline. For code with more to it, make such a
-//! method with [`build`](crate::build).
+//! method with [`build`](crate::build). To note only that code was reached, there is [`Editor::set_flags`].
 //!
 //! ```
 //! use dexlathe_dex::code::{Body, Instruction, Operand};
@@ -33,6 +33,7 @@
 mod call;
 mod cover;
 mod emit;
+mod flags;
 mod frame;
 mod locks;
 mod replace;
@@ -40,6 +41,7 @@ mod splice;
 mod uninitialised;
 
 pub use call::{Argument, Call, Local};
+pub use flags::FlagArray;
 use smallvec::SmallVec;
 pub use uninitialised::Construction;
 
@@ -73,6 +75,8 @@ pub struct Editor<'e> {
     after: Vec<(Label, FieldId, Call)>,
     /// Calls of the original code, and what stands in for each.
     replaced: Vec<(Label, Option<Call>)>,
+    flags: Vec<(Label, flags::Flag)>,
+    stores: Option<flags::Stores>,
     on_return: Exits,
     on_catch: Vec<Call>,
     on_throw: Exits,
@@ -121,6 +125,8 @@ impl<'e> Editor<'e> {
             before,
             after: Vec::new(),
             replaced,
+            flags: Vec::new(),
+            stores: None,
             on_return,
             on_catch,
             on_throw,
@@ -199,7 +205,7 @@ impl<'e> Editor<'e> {
         let shortcuts = self.shortcuts.iter().flat_map(|shortcut| [&shortcut.condition, &shortcut.value]);
         let before = self.before.iter().map(|(_, call)| call).chain(self.after.iter().map(|(.., call)| call));
         let stand_ins = self.replaced.iter().filter_map(|(_, call)| call.as_ref());
-        lists.into_iter().flatten().chain(shortcuts).chain(before).chain(stand_ins)
+        lists.into_iter().flatten().chain(shortcuts).chain(before).chain(stand_ins).chain(self.flag_calls())
     }
 
     fn calls(&self) -> impl Iterator<Item = &Call> {
@@ -208,7 +214,7 @@ impl<'e> Editor<'e> {
 
     /// Whether anything has been queued.
     pub fn has_changes(&self) -> bool {
-        self.calls().next().is_some() || !self.replaced.is_empty()
+        self.calls().next().is_some() || !self.replaced.is_empty() || !self.flags.is_empty()
     }
 }
 

@@ -3,6 +3,7 @@
 use super::call::Keep;
 use super::cover::{Cover, Coverage, catches_already};
 use super::emit::Site;
+use super::flags::Flag;
 use super::frame::{BYTE_LIMIT, Frame};
 use super::locks::LockDepths;
 use super::replace::replacements;
@@ -109,6 +110,7 @@ impl<'s> Splicer<'s> {
             .peekable();
         let mut before = editor.before.iter().peekable();
         let mut after = editor.after.iter().peekable();
+        let mut flags = &editor.flags[..];
         let mut tries = original.tries.iter().peekable();
         // The added handler goes after the last instruction, before the payloads and their padding.
         let last = original.instructions.iter().rposition(|instruction| instruction.opcode != Opcode::Nop);
@@ -119,6 +121,15 @@ impl<'s> Splicer<'s> {
             let list = tries.peek().filter(|run| run.start <= at).map(|run| run.handlers);
             let (opcode, start) = (instruction.opcode, self.here());
             let catches_here = catching.next_if_eq(&at).is_some();
+            let flags_here = flags.split_off(..flags.iter().take_while(|(label, _)| *label == at).count());
+            let comes_first = matches!(
+                opcode,
+                Opcode::MoveException
+                    | Opcode::MoveResult
+                    | Opcode::MoveResultWide
+                    | Opcode::MoveResultObject
+            );
+            self.flags(flags_here.filter(|_| !comes_first))?;
             if catches_here && opcode != Opcode::MoveException {
                 self.guarded(&editor.on_catch)?;
             }
@@ -146,6 +157,7 @@ impl<'s> Splicer<'s> {
                 self.coverage.set(own, own.next(), list.map_or(Cover::None, Cover::Original));
             }
 
+            self.flags(flags_here.filter(|_| comes_first))?;
             if catches_here && opcode == Opcode::MoveException {
                 self.guarded(&editor.on_catch)?;
             }
@@ -166,7 +178,7 @@ impl<'s> Splicer<'s> {
             }
         }
         places.push(Place { start: self.here(), own: self.here() });
-        if before.next().is_some() || after.next().is_some() {
+        if before.next().is_some() || after.next().is_some() || !flags.is_empty() {
             return Err(Error::new("a call was queued beside an instruction that does not exist"));
         }
         Ok((places, handler))
@@ -177,6 +189,7 @@ impl<'s> Splicer<'s> {
     fn prologue(&mut self) -> Result<Option<Trail<'s>>> {
         let editor = self.editor;
         self.frame.load_constants(&mut self.out);
+        editor.stores.map(|stores| stores.load(&self.frame, &mut self.out)).transpose()?;
         editor
             .on_entry
             .iter()
@@ -246,6 +259,23 @@ impl<'s> Splicer<'s> {
             opcode if opcode.can_throw() && opcode != MonitorExit => self.covered(calls, Site::Body, cover),
             _ => self.guarded(calls),
         }
+    }
+
+    fn flags(&mut self, flags: Option<&[(Label, Flag)]>) -> Result<()> {
+        for (_, flag) in flags.unwrap_or_default() {
+            match *flag {
+                Flag::Store { stores, index, reloads } => {
+                    let start = self.here();
+                    if reloads {
+                        stores.load(&self.frame, &mut self.out)?;
+                    }
+                    stores.store(index, &self.frame, &mut self.out);
+                    self.coverage.set(start, self.here(), Cover::None);
+                }
+                Flag::Call(ref call) => self.guarded(std::slice::from_ref(call))?,
+            }
+        }
+        Ok(())
     }
 
     fn covered(&mut self, calls: &[Call], site: Site, cover: Cover) -> Result<()> {

@@ -36,6 +36,7 @@ impl Field {
     pub(crate) fn check(&self, options: &Options, app: &App) -> Result<(), Error> {
         let refusals = [
             (options.timing, "has no timing probes"),
+            (options.coverage, "has no coverage"),
             (options.agent.is_some(), "has no agent"),
             (!options.log.is_empty(), "has no call log, which would show real names and users' data"),
             (options.profileable, "is not made profileable"),

@@ -74,17 +74,17 @@ impl Sampling {
         let editor = method.editor()?;
         let (constructions, mut sampled) = (Construction::all_in(editor.body(), pools), 0);
         for (site, id) in
-            sites.filter(|(site, _)| FLEETING.iter().all(|&class| pools.descriptor(site.ty) != class))
+            sites.filter(|(site, _)| !matches!(site.kind, SiteKind::Object(ty) if FLEETING.iter().any(|&class| pools.descriptor(ty) == class)))
         {
             let allocation = Label(site.index as u32);
             let own = &constructions[constructions.partition_point(|one| one.allocation < allocation)..];
             let ends: Vec<Label> = match site.kind {
-                SiteKind::Object => {
+                SiteKind::Object(_) => {
                     own.iter().take_while(|one| one.allocation == allocation).map(|one| one.call).collect()
                 }
-                SiteKind::Array => vec![allocation],
+                SiteKind::Array(_) => vec![allocation],
                 // These are mostly the arguments of a call.
-                SiteKind::FilledArray(_) => continue,
+                SiteKind::FilledArray(..) | SiteKind::Outlined(..) => continue,
             };
             let mut is_sampled = false;
             for end in ends {

@@ -16,6 +16,7 @@ export interface Page {
   methods: Table;
   sites: Table;
   timelines: Timeline[];
+  coverage: Covered[] | null;
   facts: { title: string; rows: [name: string, value: string][] }[];
   remarks: string[];
 }
@@ -92,6 +93,15 @@ export interface Lane {
 }
 
 export type Slice = [label: Label, start: number, duration: number, depth: number, unfinished: boolean];
+
+export interface Covered {
+  label: Label;
+  counts: [lines: Ratio, blocks: Ratio, methods: Ratio];
+  missed?: string;
+  members?: Covered[];
+}
+
+export type Ratio = [ran: number, total: number];
 
 /** Unpacks gzipped JSON in Base64. */
 export function unpack(text: string): Promise<Page> {

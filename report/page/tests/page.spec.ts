@@ -36,7 +36,7 @@ test("it opens on findings, which lead to callers and callees", async ({ page })
   await expect(page.locator(".tiles strong")).toHaveText(["185 ms", "117", "4.26 KiB", "20"]);
   await expect(page.getByText("100 calls are folded")).toBeVisible();
   await expect(page.locator("dl").first()).toHaveText("devicehost");
-  await expect(page.getByLabel("Blocking the main thread").locator(".figure")).toHaveText([
+  await expect(page.getByLabel("Long calls on the main thread").locator(".figure")).toHaveText([
     "120 ms",
     "60.0 ms",
   ]);
@@ -76,6 +76,9 @@ test("start-up, slow frames and hangs show what went on inside them", async ({ p
   await expect(steps("Hangs")).toHaveText([
     "Thread.sleep java.langNative Method",
     "Sync.poll shopShop.kt:12",
+  ]);
+  await expect(page.getByLabel("Blocking calls on the main thread").locator("li")).toHaveText([
+    "Thread.sleep java.langwait, 2 calls200 msFrom shop.Sync.poll()",
   ]);
 
   await page.getByRole("link", { name: "Timeline" }).click();
@@ -171,6 +174,30 @@ test("the agent's capture shows a leak, collections and the live heap", async ({
   await page.getByRole("link", { name: "Timeline" }).click();
   await expect(button(page, "GC pause").first()).toBeVisible();
   await expect(page.getByRole("img", { name: "Live heap" }).locator("path")).toHaveAttribute("d", /V0H/);
+});
+
+test("coverage opens from packages to the lines that did not run", async ({ page }) => {
+  await page.setViewportSize({ width: 360, height: 740 });
+  await open(page, "coverage");
+  await expect(page.getByRole("link")).toHaveText(["Findings", "Timeline", "Coverage"]);
+  await expect(page.getByLabel("Never ran").locator("li").first()).toContainText("Shelf$Order");
+  await page.getByRole("link", { name: "Coverage" }).click();
+  await button(page, "shop.stock").click();
+  await button(page, "Shelf").click();
+  await expect(page.getByRole("row", { name: "describe(int)" })).toHaveText(
+    "describe(int)Shelf.java: 132/3 66%2/3 66%1/1 100%",
+  );
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(360);
+  await page.reload();
+  await button(page, "Never ran").click();
+  await page.getByRole("searchbox").fill("main");
+  await expect(column(page, 1).locator("button")).toHaveText([
+    "shop",
+    "Main",
+    "lambda$main$1(int)",
+    "unused()",
+    "<init>()",
+  ]);
 });
 
 test("several runs show the median with its spread", async ({ page }) => {

@@ -44,6 +44,11 @@ impl Profile {
         }
         // The stacks of a field build have their real names already.
         let to_retrace = sources.symbols.as_ref().filter(|_| sources.field.is_none());
+        let mut notes = sources.notes.clone();
+        let coverage = sources
+            .symbols
+            .as_ref()
+            .and_then(|symbols| crate::coverage::of(&parts, symbols, selection, &mut notes));
         let mut profile = Self {
             build_id: sources.symbols.as_ref().map(Symbols::build_id).unwrap_or_default(),
             runs,
@@ -61,7 +66,8 @@ impl Profile {
             conditions: remarks::conditions(&parts),
             losses: remarks::losses(&parts),
             damage,
-            notes: sources.notes.clone(),
+            notes,
+            coverage,
         };
         profile.notes.extend(remarks::notes(&profile, &parts, selection));
         let needs_mapping = |_: &&Symbols| parts.iter().any(|part| part.capture.agent.is_some());

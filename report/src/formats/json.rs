@@ -129,6 +129,7 @@ pub fn write_profile(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     });
     object.value("allocations_from", profile.allocations_from)?;
     object.list("allocations", allocations)?;
+    profile.coverage.iter().try_for_each(|coverage| object.value("coverage", coverage))?;
     object.list("agent", &profile.agent)?;
     profile.field.iter().try_for_each(|findings| object.value("field", findings))?;
 

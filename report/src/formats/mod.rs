@@ -10,13 +10,17 @@ mod json;
 mod marks;
 mod perfetto;
 mod pprof;
-mod summary;
+pub(crate) mod summary;
 
 use std::io::{self, Write};
 use std::path::Path;
 
 pub use self::document::{Block, Document, printable};
+use crate::coverage::formats as coverage;
 use crate::{Amounts, Diff, Profile};
+
+const NO_COVERAGE: &str =
+    "this format needs coverage: record a build from `instrument --coverage`, and select no thread";
 
 /// A kind of output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,6 +42,12 @@ pub enum Format {
     Csv,
     /// The heaviest rows, for a pull request (.md)
     Markdown,
+    /// Coverage by line, for genhtml and CI services (.lcov, .info)
+    Lcov,
+    /// Each class and method that never ran, in a build with coverage
+    NeverRan,
+    /// The methods that ran, as the rules of a baseline profile (baseline-prof.txt)
+    BaselineProfile,
 }
 
 /// What a folded stack counts.
@@ -87,6 +97,8 @@ impl Format {
     pub fn of_file(path: &Path) -> Option<Self> {
         let name = path.file_name()?.to_string_lossy().to_lowercase();
         match name.rsplit_once('.')? {
+            (stem, "txt") if stem.ends_with("-prof") => Some(Self::BaselineProfile),
+            (_, "lcov" | "info") => Some(Self::Lcov),
             (_, "txt") => Some(Self::Table),
             (_, "html" | "htm") => Some(Self::Html),
             (_, "json") => Some(Self::Json),
@@ -117,11 +129,12 @@ impl Format {
 
     /// Whether [`write_diff`](Self::write_diff) takes it.
     pub fn shows_diffs(self) -> bool {
-        !matches!(self, Self::Perfetto | Self::Pprof | Self::Csv)
+        matches!(self, Self::Table | Self::Markdown | Self::Html | Self::Json | Self::Folded)
     }
 
     /// Writes a profile. `out` should be buffered.
     pub fn write(self, profile: &Profile, style: Style, out: &mut dyn Write) -> io::Result<()> {
+        let covered = || profile.coverage.as_ref().ok_or_else(|| io::Error::other(NO_COVERAGE));
         match self {
             Self::Table => summary::of_profile(profile, style.rows).write_plain(out),
             Self::Markdown => summary::of_profile(profile, style.rows).write_markdown(out),
@@ -131,6 +144,9 @@ impl Format {
             Self::Pprof => pprof::write(profile, out),
             Self::Folded => folded::write_profile(profile, style.metric, out),
             Self::Csv => csv::write(profile, out),
+            Self::Lcov => coverage::write_lcov(covered()?, out),
+            Self::NeverRan => coverage::write_never_ran(covered()?, out),
+            Self::BaselineProfile => coverage::write_baseline_profile(covered()?, out),
         }
     }
 
@@ -142,7 +158,7 @@ impl Format {
             Self::Html => html::write_diff(diff, out),
             Self::Json => json::write_diff(diff, out),
             Self::Folded => folded::write_diff(diff, style.metric, out),
-            Self::Perfetto | Self::Pprof | Self::Csv => Err(io::ErrorKind::Unsupported.into()),
+            _ => Err(io::ErrorKind::Unsupported.into()),
         }
     }
 }

@@ -36,7 +36,10 @@ pub fn of_profile(profile: &Profile, most_rows: usize) -> Document {
         ]
     });
     let legend = [
-        (profile.runs > 1, "Each figure is the median run's, ± the median distance of a run from it."),
+        (
+            profile.runs > 1 && totals.methods + totals.sites > 0,
+            "Each figure is the median run's, ± the median distance of a run from it.",
+        ),
         (methods.iter().any(|row| row.untimed_calls > 0), ESTIMATES),
         (
             sites.iter().any(|row| row.bytes_are_lower_bound),
@@ -67,6 +70,7 @@ pub fn of_profile(profile: &Profile, most_rows: usize) -> Document {
     blocks
         .extend(profile.field.iter().flat_map(|findings| crate::field::summary::blocks(findings, most_rows)));
     blocks.push(super::blocking::block(profile, most_rows));
+    blocks.extend(profile.coverage.iter().flat_map(|own| crate::coverage::formats::blocks(own, most_rows)));
     blocks.extend(super::events::blocks(profile, most_rows));
     blocks.push(Block::Lines(applicable(legend).chain(profile.remarks().map(str::to_owned)).collect()));
     Document(blocks)
@@ -84,7 +88,7 @@ fn overview(profile: &Profile) -> Vec<String> {
     if profile.totals.sites > 0 {
         lines.push(format!("Allocated: {} in {} objects", figure(bytes, size), figure(objects, count)));
     }
-    if lines.len() == 1 {
+    if lines.len() == 1 && profile.coverage.is_none() {
         lines.push("No call or allocation to show.".into());
     }
     lines
@@ -101,6 +105,8 @@ pub fn process_names(profile: &Profile) -> String {
 /// As in `Recorded: com.example (1.20 s, 3 threads)`.
 pub fn extent(profile: &Profile) -> String {
     let detail = match &profile.processes[..] {
+        // Nothing in such a build reads the clock as it runs.
+        [only] if only.threads.is_empty() && profile.coverage.is_some() => "1 run".into(),
         [only] => {
             let ending = if only.exited { "" } else { "; it was killed or is still running" };
             let threads = counted(only.threads.len(), "thread", "threads");

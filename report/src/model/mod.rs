@@ -33,6 +33,8 @@ pub struct Profile {
     pub agent: Vec<crate::agent::Findings>,
     /// What only a field build records.
     pub field: Option<crate::field::Findings>,
+    /// Which code ran, in a build with `--coverage`.
+    pub coverage: Option<crate::coverage::Coverage>,
     /// The sums over the selected methods and sites, before `top` cut the lists.
     pub totals: Totals,
     /// The call paths, unless [`Selection::without_paths`](crate::Selection) was set.

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::ffi::{CStr, c_void};
 use core::iter;
-use core::ptr::null_mut;
+use core::ptr::{NonNull, null_mut};
 
 use dexlathe_capture::layout::Ref;
 use jni_sys::{
@@ -11,6 +11,7 @@ use jni_sys::{
 };
 
 use crate::cost::Step;
+use crate::coverage::Coverage;
 use crate::process::{self, Options};
 use crate::threads::Standing;
 use crate::{events, limits, probes, sys};
@@ -128,6 +129,7 @@ impl Env {
         self.register(class, c"note", c"(IJLjava/lang/String;)I", note as _)?;
         self.register(class, c"extend", c"(IJZ)V", extend as _)?;
         self.register(class, c"excerpt", c"(I)V", excerpt as _)?;
+        self.register(class, c"shareFlags", c"([B)V", share_flags as _)?;
         self.register(class, c"renameSpan", c"(Ljava/lang/String;)V", rename_span as _)?;
         self.register(class, c"beginSpan", c"(Ljava/lang/String;)V", begin_span as _)?;
         self.register(class, c"endSpan", c"()V", end_span as _)
@@ -205,6 +207,21 @@ extern "C" fn extend(_: Env, _: jclass, offset: u32, duration_ns: i64, unfinishe
 extern "C" fn excerpt(_: Env, _: jclass, offset: u32) {
     if let Some(process) = process::get() {
         events::excerpt(process, Ref { offset });
+    }
+}
+
+extern "C" fn share_flags(env: Env, _: jclass, array: jbyteArray) {
+    let Some(process) = process::get() else { return };
+    let mut is_copy = true;
+    // SAFETY: the array is live, and the shim keeps it so. Elements that are no copy stay where they are until
+    // they are released (the JNI specification), which they never are.
+    let shared = unsafe {
+        let length = call!(env, GetArrayLength, array) as usize;
+        let elements = NonNull::new(call!(env, GetByteArrayElements, array, &mut is_copy));
+        elements.filter(|_| !is_copy).and_then(|at| Coverage::share(process.store, at.cast(), length))
+    };
+    if let Some(coverage) = shared {
+        process.spans.split(coverage);
     }
 }
 

@@ -9,6 +9,7 @@
 //! | [`spans`], [`cost`] | named stretches of the run; measuring the probes themselves |
 //! | [`agent`] | the JVMTI agent |
 //! | [`field`] | what a build to ship records instead |
+//! | [`coverage`] | the flags of the blocks that ran |
 //! | [`events`] | start-up, slow messages and hangs |
 //! | [`process`] | starting, exiting and forking |
 //! | [`store`] | the mapped file, and room in it |
@@ -24,6 +25,7 @@ extern crate alloc;
 mod agent;
 mod clock;
 mod cost;
+mod coverage;
 mod events;
 mod field;
 mod jni;

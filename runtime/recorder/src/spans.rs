@@ -8,6 +8,7 @@ use core::sync::atomic::{AtomicU32, Ordering};
 
 use dexlathe_capture::layout::{Ref, SpanSwitch, Text};
 
+use crate::coverage::Coverage;
 use crate::process::Process;
 use crate::store::{Base, Block, Mapped};
 use crate::sys::{self, Lock};
@@ -26,6 +27,7 @@ struct Book {
     /// Each span with its parent and name, sorted by those.
     known: Vec<(Ref, Vec<u8>, Ref)>,
     open: Vec<Ref>,
+    coverage: Option<Coverage>,
 }
 
 impl Book {
@@ -52,8 +54,13 @@ impl Spans {
     pub fn new(mut block: Block) -> Option<Self> {
         let first = block.add(SpanSwitch { at: clock::now(), ..Default::default() })?;
         let base = block.store.base;
-        let book = Lock::new(Book { block, known: Vec::new(), open: Vec::new() });
+        let book = Lock::new(Book { block, known: Vec::new(), open: Vec::new(), coverage: None });
         Some(Self { base, latest: AtomicU32::new(first.offset), book })
+    }
+
+    /// Has what ran split by span from now on.
+    pub fn split(&self, coverage: Coverage) {
+        self.book.with(|book| book.coverage = Some(coverage));
     }
 
     pub fn begin(&self, process: &Process, name: Vec<u8>) {
@@ -90,6 +97,7 @@ impl Spans {
             if latest.span == book.innermost() {
                 return;
             }
+            book.coverage.iter_mut().for_each(|coverage| coverage.collect(latest.span));
             let switch = SpanSwitch { span: book.innermost(), at: clock::now(), ..Default::default() };
             let Some(added) = book.block.add(switch) else { return process.store.count_dropped_mark() };
             latest.next = added;

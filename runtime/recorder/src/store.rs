@@ -9,6 +9,7 @@ use core::ops::{Deref, DerefMut};
 use core::ptr::{self, NonNull};
 use core::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
+use dexlathe_capture::coverage::Flags;
 use dexlathe_capture::layout::{CELL, Head, Header, Record, Ref, Status, Text};
 
 use crate::limits;
@@ -251,6 +252,39 @@ impl Block {
         let at = self.take(1)?;
         *self.store.base.get(at) = record;
         Some(self.publish(at, Head { tag: R::TAG, cells: 1 }))
+    }
+
+    /// Adds a record of `count` flags that begin on a page of the file, and maps that in place of `memory`.
+    ///
+    /// # Safety
+    /// `memory` must be `count` bytes of whole pages that hold only flags, and are never freed.
+    pub unsafe fn add_flags(&mut self, memory: NonNull<u8>, first: u32, count: u32, page: u32) -> Option<()> {
+        let cells = ((page + count) / CELL_BYTES).try_into().ok()?;
+        let (file, at) = (self.store.file?, self.take(cells)?);
+        let start = (at.offset + CELL_BYTES).next_multiple_of(page);
+        let (place, length, access) =
+            (memory.as_ptr().cast(), count as usize, libc::PROT_READ | libc::PROT_WRITE);
+        // SAFETY: the record has room for the flags, and the caller vouches for what the mapping replaces.
+        unsafe {
+            self.store.base.0.add(start as usize).copy_from_nonoverlapping(memory, length);
+            let shared =
+                libc::mmap(place, length, access, libc::MAP_SHARED | libc::MAP_FIXED, file, start as _);
+            if shared == libc::MAP_FAILED {
+                // The old pages may be gone even so.
+                libc::mmap(
+                    place,
+                    length,
+                    access,
+                    libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_FIXED,
+                    -1,
+                    0,
+                );
+                return None;
+            }
+        }
+        *self.store.base.get(at) = Flags { first, offset: start - at.offset, count, ..Default::default() };
+        self.publish(at, Head { tag: Flags::TAG, cells });
+        Some(())
     }
 
     pub fn add_text(&mut self, tag: u16, owner: Ref, key: &[u8], value: &[u8]) -> Option<Ref> {

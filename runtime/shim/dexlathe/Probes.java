@@ -5,7 +5,7 @@ import dalvik.annotation.optimization.CriticalNative;
 /**
  * What rewritten code calls.
  *
- * <p>No class of the shim has a static initialiser. One that failed, for want of stack or memory, would
+ * <p>No class that these use has a static initialiser. One that failed, for want of stack or memory, would
  * make every later probe throw.
  */
 public final class Probes {
@@ -91,6 +91,9 @@ public final class Probes {
   static native boolean beginBurst();
 
   static native int stepBurst(int probes);
+
+  /** Makes the pages of a large array a part of the capture. */
+  static native void shareFlags(byte[] flags);
 
   static native void beginSpan(String name);
 

@@ -114,6 +114,7 @@ final class Startup {
         Standalone.open(settings, folder);
       }
       settings.describe();
+      Flags.share(settings);
       if (!settings.option("agent").isEmpty()) Agent.attach(settings.option("agent.options"));
       if (installed) InstalledApp.follow(settings);
       ExitHook.add();

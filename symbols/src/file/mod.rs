@@ -9,6 +9,8 @@
 //! | `METH` | a record for each method id: frame, probing |
 //! | `SITE` | a record for each site id: frame, method id, type, kind of size, bytes |
 //! | `DEXM` | only for a field build, a record for each [`DexMethod`]: class, name, types, file, two lines |
+//! | `BLCK` | only with coverage, a record for each [`BlockSymbol`]: method id, flag, what it implies, lines |
+//! | `LINE` | the lines of each block in turn: frame, the type that the method returns, whether it is generated |
 //! | `STRS` | strings, each a `u32` length and UTF-8 |
 //! | `MAPP` | the mapping's text, empty if there was none |
 //!
@@ -16,9 +18,11 @@
 //! name, parameters, file) and a line, 0 if unknown. A reader skips unknown sections and the unknown end of a
 //! record, so the version changes only if old fields change their meaning.
 
+mod blocks;
 mod read;
 mod write;
 
+pub use self::blocks::BlockSymbol;
 pub use self::read::Symbols;
 pub use self::write::{Chunk, write_symbols};
 use crate::Frame;
@@ -29,11 +33,15 @@ const VERSION: u32 = 1;
 const METHODS: [u8; 4] = *b"METH";
 const SITES: [u8; 4] = *b"SITE";
 const DEX_METHODS: [u8; 4] = *b"DEXM";
+const BLOCKS: [u8; 4] = *b"BLCK";
+const LINES: [u8; 4] = *b"LINE";
 const STRINGS: [u8; 4] = *b"STRS";
 const MAPPING: [u8; 4] = *b"MAPP";
 
 const METHOD_WORDS: usize = 6;
 const SITE_WORDS: usize = 9;
+const BLOCK_WORDS: usize = 4;
+const LINE_WORDS: usize = 7;
 const DEX_METHOD_WORDS: usize = 6;
 
 /// The number that a method's probes carry: its position among the methods of the symbol file.

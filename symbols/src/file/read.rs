@@ -19,12 +19,14 @@ pub struct Symbols {
     methods: Section,
     sites: Section,
     dex_methods: Option<Section>,
+    /// The blocks and their lines.
+    pub(super) coverage: Option<(Section, Section)>,
     strings: Section,
     mapping: Section,
 }
 
 #[derive(Clone, Debug)]
-struct Section {
+pub(super) struct Section {
     bytes: Range<usize>,
     record_bytes: usize,
 }
@@ -71,6 +73,11 @@ impl Symbols {
             dex_methods: (sections.iter().any(|(tag, _)| *tag == DEX_METHODS))
                 .then(|| section(DEX_METHODS, DEX_METHOD_WORDS * 4))
                 .transpose()?,
+            coverage: if sections.iter().any(|(tag, _)| *tag == BLOCKS) {
+                Some((section(BLOCKS, BLOCK_WORDS * 4)?, section(LINES, LINE_WORDS * 4)?))
+            } else {
+                None
+            },
             strings: section(STRINGS, 1)?,
             mapping: section(MAPPING, 1)?,
             path: path.to_owned(),
@@ -143,12 +150,12 @@ impl Symbols {
         Text { path: self.path.clone(), storage: self.input.clone(), range: self.mapping.bytes.clone() }
     }
 
-    fn record<const WORDS: usize>(&self, table: &Section, id: u32) -> Option<[u32; WORDS]> {
+    pub(super) fn record<const WORDS: usize>(&self, table: &Section, id: u32) -> Option<[u32; WORDS]> {
         let record = self.input[table.bytes.clone()].chunks_exact(table.record_bytes).nth(id as usize)?;
         record.as_chunks().0.first_chunk().map(|words| words.map(u32::from_le_bytes))
     }
 
-    fn frame(&self, [class, name, parameters, file, line]: [u32; 5]) -> Option<Frame<'_>> {
+    pub(super) fn frame(&self, [class, name, parameters, file, line]: [u32; 5]) -> Option<Frame<'_>> {
         Some(Frame {
             method: MethodName {
                 class: self.string(class)?,
@@ -160,7 +167,7 @@ impl Symbols {
         })
     }
 
-    fn string(&self, offset: u32) -> Option<&str> {
+    pub(super) fn string(&self, offset: u32) -> Option<&str> {
         str::from_utf8(string_at(&self.input[self.strings.bytes.clone()], offset)?).ok()
     }
 }

@@ -16,6 +16,8 @@ pub struct Chunk {
     methods: Vec<[u32; METHOD_WORDS]>,
     sites: Vec<[u32; SITE_WORDS]>,
     dex_methods: Vec<[u32; DEX_METHOD_WORDS]>,
+    pub(super) blocks: Vec<[u32; BLOCK_WORDS]>,
+    pub(super) lines: Vec<[u32; LINE_WORDS]>,
     strings: Vec<u8>,
     offsets: HashTable<u32>,
 }
@@ -47,13 +49,13 @@ impl Chunk {
         self.dex_methods.push([class, name, types, file, low, high]);
     }
 
-    fn frame(&mut self, Frame { method, file, line }: Frame) -> [u32; 5] {
+    pub(super) fn frame(&mut self, Frame { method, file, line }: Frame) -> [u32; 5] {
         let strings = [method.class, method.name, method.parameters, file.unwrap_or_default()];
         let [class, name, parameters, file] = strings.map(|string| self.intern(string));
         [class, name, parameters, file, line.unwrap_or(0)]
     }
 
-    fn intern(&mut self, string: &str) -> u32 {
+    pub(super) fn intern(&mut self, string: &str) -> u32 {
         let hash = |bytes: Option<&[u8]>| FixedState::default().hash_one(bytes);
         let (strings, sought) = (&self.strings, Some(string.as_bytes()));
         let entry = self.offsets.entry(
@@ -91,6 +93,10 @@ pub fn write_symbols<'a>(
     write_records(&mut out, SITES, &chunks, |chunk| &chunk.sites, &[0, 1, 2, 3, 6])?;
     if chunks.iter().any(|chunk| !chunk.dex_methods.is_empty()) {
         write_records(&mut out, DEX_METHODS, &chunks, |chunk| &chunk.dex_methods, &[0, 1, 2, 3])?;
+    }
+    if chunks.iter().any(|chunk| !chunk.blocks.is_empty()) {
+        write_records(&mut out, BLOCKS, &chunks, |chunk| &chunk.blocks, &[])?;
+        write_records(&mut out, LINES, &chunks, |chunk| &chunk.lines, &[0, 1, 2, 3, 5])?;
     }
     start_section(&mut out, STRINGS, 1, string_bytes)?;
     chunks.iter().try_for_each(|chunk| out.write_all(&chunk.strings))?;

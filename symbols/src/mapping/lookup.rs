@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::Mapping;
 use super::members::{Compiled, Members, Note, Origin, Stretch};
 use crate::names::push_java_type;
-use crate::{Frame, MethodName};
+use crate::{Frame, MethodName, Source};
 
 /// A place in a method, as a stack trace would number it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -174,26 +174,38 @@ impl<'a> Method<'a> {
 
     /// Its real name, its file and its first line.
     pub fn start(&self) -> Frame<'_> {
+        self.source("").frame
+    }
+
+    /// The same and more. `returns` is its result's type in the app, which counts if the mapping does not list it.
+    pub fn source<'s>(&'s self, returns: &'s str) -> Source<'s> {
         let Some((members, stretches)) = self.listed else {
             let method =
                 MethodName { class: &self.class.name, name: self.name, parameters: &self.parameters };
-            return Frame { method, file: self.class.file, line: self.first.line() };
+            let frame = Frame { method, file: self.class.file, line: self.first.line() };
+            return Source { frame, returns, is_generated: false };
         };
         let (stretch, origin) =
             lambda_body(members, stretches).unwrap_or((&stretches[0], members.outermost(&stretches[0])));
         let first =
             stretch.positions.as_ref().map_or(self.first, |positions| Position::Line(*positions.start()));
-        self.frame(stretch, origin, first)
+        self.listed_source(stretch, origin, first)
     }
 
     /// The source methods at a position, from the innermost that was inlined to this one. Never empty.
     pub fn stack(&self, position: Position) -> impl Iterator<Item = Frame<'_>> {
+        self.sources(position, "").map(|source| source.frame)
+    }
+
+    /// The same and more, as for [`source`](Self::source).
+    pub fn sources<'s>(&'s self, position: Position, returns: &'s str) -> impl Iterator<Item = Source<'s>> {
         let stretch = self.stretch(position).map(|(members, stretch)| (stretch, members.stack(stretch)));
-        let unmapped = stretch
-            .is_none()
-            .then(|| Frame { line: position.line().filter(|_| self.listed.is_none()), ..self.start() });
+        let unmapped = stretch.is_none().then(|| {
+            let (start, line) = (self.source(returns), position.line().filter(|_| self.listed.is_none()));
+            Source { frame: Frame { line, ..start.frame }, ..start }
+        });
         let mapped = stretch.into_iter().flat_map(move |(stretch, stack)| {
-            stack.iter().map(move |origin| self.frame(stretch, origin, position))
+            stack.iter().map(move |origin| self.listed_source(stretch, origin, position))
         });
         mapped.chain(unmapped)
     }
@@ -229,6 +241,15 @@ impl<'a> Method<'a> {
         let (members, stretches) = self.listed?;
         let covering = stretches.iter().find(|stretch| stretch.covers(position.number()));
         Some((members, covering.or_else(|| stretches.iter().find(|stretch| stretch.positions.is_none()))?))
+    }
+
+    fn listed_source(&self, stretch: &Stretch, origin: &Origin<'a>, position: Position) -> Source<'_> {
+        // R8 marks only the outermost method, and perhaps only in its first stretch.
+        let is_generated = self.listed.is_some_and(|(members, stretches)| {
+            (stretch.synthesized || stretches[0].synthesized)
+                && std::ptr::eq(origin, members.outermost(stretch))
+        });
+        Source { frame: self.frame(stretch, origin, position), returns: origin.returns, is_generated }
     }
 
     fn frame(&self, stretch: &Stretch, origin: &Origin<'a>, position: Position) -> Frame<'_> {

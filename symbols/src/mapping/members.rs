@@ -19,6 +19,7 @@ pub struct Field<'t> {
 /// One method line: a source method and the lines that it contributes.
 pub struct Origin<'t> {
     pub method: MethodName<'t>,
+    pub returns: &'t str,
     /// First and last original line. Without them, lines are unchanged.
     pub lines: Option<(u32, u32)>,
 }
@@ -184,7 +185,7 @@ impl<'t> Members<'t> {
         // ProGuard gives overloads that share a source line the same positions, but no original lines.
         let has_original_lines =
             lines.is_some() || self.origins.last().is_some_and(|last| last.lines.is_some());
-        self.origins.push(Origin { method, lines });
+        self.origins.push(Origin { method, returns, lines });
         match self.stretches.last_mut() {
             Some(last)
                 if positions.is_some()

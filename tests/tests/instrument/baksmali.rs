@@ -53,6 +53,8 @@ fn it_writes_the_same_files_and_is_reported_by_real_names() {
     assert_eq!(report.figure(write_class, "calls"), expected.len() as u64);
     assert_eq!(report.rows("methods").iter().find(|row| !is_real(row["name"].as_str().unwrap())), None);
     assert_eq!(report.0["dropped"], 0);
+    let in_outline = |row: &&serde_json::Value| row["method"].as_str().unwrap().contains("Outline");
+    assert_eq!(report.rows("allocations").iter().find(in_outline), None);
 }
 
 #[test]

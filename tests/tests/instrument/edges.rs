@@ -51,6 +51,7 @@ fn odd_shapes() {
     set_word(&mut bytes, place, to_first_payload as usize);
     fix_checksum(&mut bytes);
 
+    need!(assert_same_results(&bytes, &["Shapes".into()], &["--coverage"]));
     let (ran, traced) = need!(assert_same_results(&bytes, &["Shapes".into()], &["--all"]));
     assert_eq!(ran, source.matches(" test").count() - source.matches("# The test").count());
     // Six sets of arguments, in two runs: going back to the first instruction is not another call.

@@ -383,8 +383,10 @@ fn generated_methods_give_the_same_results() {
         let dex =
             dexlathe_smali_lite::assemble(&source).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
         let hooks = format!("--hooks={}", dexlathe_tests::fixture("hooks/no-op/hooks.toml").display());
-        let options = [["--all"], [&hooks], ["--no-timing"], ["--all"], ["--no-allocs"]][seed as usize % 5];
-        let (ran, _) = need!(assert_same_results(&dex.write().unwrap(), &classes, &options));
+        let options: [&[&str]; 5] =
+            [&["--all"], &[&hooks], &["--coverage", "--allocs"], &["--no-timing"], &["--no-allocs"]];
+        let (ran, _) =
+            need!(assert_same_results(&dex.write().unwrap(), &classes, options[seed as usize % 5]));
         assert_eq!(ran, per_file);
     });
 }

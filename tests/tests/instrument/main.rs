@@ -4,6 +4,7 @@ mod art_programs;
 mod baksmali;
 mod corpus;
 mod counts;
+mod coverage;
 mod edges;
 mod filter;
 mod generated;

@@ -7,7 +7,7 @@ use std::ffi::OsString;
 
 use dexlathe_tests::fixture;
 
-const MODES: [&str; 3] = ["probes", "hooks", "calls"];
+const MODES: [&str; 4] = ["probes", "hooks", "calls", "coverage,allocs"];
 
 /// The options of `instrument` for the input whose turn this is. Every method always has a probe.
 pub fn options(turn: usize) -> Vec<OsString> {

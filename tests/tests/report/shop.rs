@@ -21,7 +21,8 @@ pub const PARSE: &str = "json.Reader.<init>(byte[])";
 pub const POLL: &str = "shop.Sync.poll()";
 /// It was inlined into both `LOAD` and `WALK`.
 pub const MAKE: &str = "shop.Item.make()";
-const METHODS: [&str; 5] = [MAIN, LOAD, WALK, PARSE, POLL];
+const SLEEP: &str = "java.lang.Thread.sleep(long)";
+const METHODS: [&str; 6] = [MAIN, LOAD, WALK, PARSE, POLL, SLEEP];
 
 pub fn id(name: &str) -> MethodId {
     MethodId(METHODS.iter().position(|own| *own == name).unwrap() as u32)
@@ -33,7 +34,8 @@ pub fn write_symbols(path: &Path, build: [u8; 16], methods: &[&str], sites: &[(&
         |name, line| Frame { method: MethodName::parse(name), file: Some("Shop.kt"), line: Some(line) };
     let mut chunk = Chunk::default();
     for name in methods {
-        chunk.push_method(symbols::MethodSymbol { start: frame(name, 1), probing: Probing::Timed });
+        let probing = if *name == SLEEP { Probing::Called(symbols::CallKind::Wait) } else { Probing::Timed };
+        chunk.push_method(symbols::MethodSymbol { start: frame(name, 1), probing });
     }
     for &(name, line, type_name, size) in sites {
         let container = symbols::MethodId(0);
@@ -110,7 +112,7 @@ pub fn run(pid: u32, load_ms: u64) -> Builder {
     capture
 }
 
-/// A run with a start-up, a slow frame, a slow message and a hang.
+/// A run with a start-up, a slow frame, a slow message, and a hang in a blocking call.
 pub fn janky(pid: u32) -> Builder {
     let mut capture = run(pid, 100);
     capture.event(Event::STARTUP, "from the first probe to the first frame", 0..130 * MS);
@@ -122,6 +124,10 @@ pub fn janky(pid: u32) -> Builder {
     capture.event(Event::SLOW_MESSAGE, "android.os.Handler shop.Sync$1", 200 * MS..220 * MS);
     let stack = "\tat java.lang.Thread.sleep(Native Method)\n\tat shop.Sync.poll(Shop.kt:12)\n";
     capture.event(Event::HANG, stack, 250 * MS..450 * MS);
+    let main = capture.thread(pid, "main");
+    let root = capture.tree(main, None);
+    let poll = capture.calls(root, id(POLL), 1, 200 * MS);
+    capture.calls(poll, id(SLEEP), 2, 200 * MS);
     capture
 }
 

@@ -26,8 +26,13 @@ const TRACED: &str =
     "-Xmethod-trace -Xmethod-trace-file:trace -Xmethod-trace-file-size:100000000 -cp plain.dex Calls 1 20000";
 
 /// A label, and the options of `instrument`. The captures to prune by are those of the default build.
-const PROBES: [(&str, &str); 4] =
-    [("default", ""), ("`--prune`", "--prune first"), ("`--all`", "--all"), ("`--no-timing`", "--no-timing")];
+const PROBES: [(&str, &str); 5] = [
+    ("default", ""),
+    ("`--prune`", "--prune first"),
+    ("`--all`", "--all"),
+    ("`--no-timing`", "--no-timing"),
+    ("`--coverage`", "--coverage"),
+];
 
 impl Bench {
     /// Makes `app.jar`, compiled ahead of time.
@@ -79,7 +84,7 @@ impl Bench {
 
     pub fn workloads(&self) -> anyhow::Result<()> {
         let labels = PROBES.map(|(label, _)| label).join(" | ");
-        println!("\n| workload | seconds | {labels} |\n|---|--:|--:|--:|--:|--:|");
+        println!("\n| workload | seconds | {labels} |\n|---|--:|--:|--:|--:|--:|--:|");
         let percent = |ratio: f64| format!("{:+.0}%", 100.0 * (ratio - 1.0));
         let mut products = [1.0; PROBES.len()];
         for (name, build, main) in WORKLOADS {

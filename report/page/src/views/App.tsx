@@ -3,6 +3,7 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { isDiff, type Link, type Page, type Row } from "../data.ts";
 import { FILTER_NAMES, FILTERS, type FilterName, type Filters, Scope, search } from "../scope.ts";
+import { Coverage } from "./Coverage.tsx";
 import { Flame } from "./Flame.tsx";
 import { Overview } from "./Overview.tsx";
 import { Rows } from "./Rows.tsx";
@@ -14,10 +15,17 @@ const TABS = {
   methods: "Methods",
   sites: "Allocations",
   timeline: "Timeline",
+  coverage: "Coverage",
 };
 
+function hasTab(page: Page, name: string): boolean {
+  if (name === "coverage") return page.coverage !== null;
+  if (name === "timeline") return !isDiff(page);
+  return name === "findings" || page.coverage === null || page.tracks.length > 0;
+}
+
 export function App({ page }: { page: Page }) {
-  const tabs = Object.entries(TABS).filter(([name]) => name !== "timeline" || !isDiff(page));
+  const tabs = Object.entries(TABS).filter(([name]) => hasTab(page, name));
   const [hash, setHash] = useState(location.hash);
   const tab = tabs.find(([name]) => `#${name}` === hash)?.[0] ?? "findings";
   const [query, setQuery] = useState("");
@@ -49,7 +57,7 @@ export function App({ page }: { page: Page }) {
   };
   const onSearch = (text: string) => {
     setQuery(text);
-    if (tab === "findings") location.hash = "methods";
+    if (tab === "findings") location.hash = hasTab(page, "methods") ? "methods" : "coverage";
   };
   return (
     <>
@@ -73,6 +81,7 @@ export function App({ page }: { page: Page }) {
         </nav>
         <search>
           {tab !== "findings" &&
+            tab !== "coverage" &&
             FILTER_NAMES.map((name) => <Filter key={name} name={name} scope={scope} onChange={setFilters} />)}
           <input
             ref={searchBox}
@@ -91,6 +100,7 @@ export function App({ page }: { page: Page }) {
           <Rows key={tab} table={tab} scope={scope} found={found} selected={selected} select={select} />
         )}
         {tab === "timeline" && <Timelines scope={scope} found={found} />}
+        {tab === "coverage" && <Coverage scope={scope} found={found} />}
       </main>
     </>
   );

@@ -61,6 +61,7 @@ pub fn page<'a>(diff: &Diff<'a>) -> Page<'a> {
         methods,
         sites,
         timelines: Vec::new(),
+        coverage: None,
         facts: [facts(before, ", before"), facts(after, ", after")].into_iter().flatten().collect(),
         remarks: diff.remarks(),
     }

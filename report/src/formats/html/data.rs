@@ -21,6 +21,8 @@ pub struct Page<'a> {
     pub methods: Table,
     pub sites: Table,
     pub timelines: Vec<Timeline<'a>>,
+    /// The packages, in a build with coverage.
+    pub coverage: Option<Vec<Covered>>,
     pub facts: Vec<Facts>,
     pub remarks: Vec<String>,
 }
@@ -236,6 +238,19 @@ pub struct Lane<'a> {
 /// Its label, start, duration and depth, and whether it is unfinished.
 #[derive(Serialize)]
 pub struct Slice(pub LabelId, pub u64, pub u64, pub u32, pub bool);
+
+/// A package, a class or a method, with how much of it ran.
+#[derive(Serialize)]
+pub struct Covered {
+    pub label: LabelId,
+    /// For lines, blocks and methods: how many ran, and how many there are.
+    pub counts: [[u64; 2]; 3],
+    /// A method's lines that did not run.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub missed: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<Covered>,
+}
 
 /// Names with their values, under a title.
 #[derive(Serialize)]

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 
 use super::data::{Finding, Item, Link};
-use super::{agent, field, jank};
+use super::{agent, coverage, field, jank};
 use crate::units::{count, counted, share, size, time};
 use crate::{NameId, Profile};
 
@@ -20,11 +20,13 @@ pub fn of_profile(profile: &Profile) -> Vec<Finding<'_>> {
         agent::leaks,
         jank::start_up,
         jank::slow_messages,
+        blocking_calls,
         main_thread,
         methods,
         sites,
         agent::live_sites,
         agent::locks,
+        coverage::never_ran,
     ]
     .into_iter()
     .filter_map(|find| find(profile))
@@ -65,6 +67,27 @@ fn slowest(profile: &Profile, times: HashMap<NameId, u64>) -> impl Iterator<Item
     })
 }
 
+fn blocking_calls(profile: &Profile) -> Option<Finding<'_>> {
+    let items = profile.blocking_calls.iter().map(|row| {
+        let caller = row.caller.map(|caller| format!("From {}", profile[caller].text));
+        Item {
+            name: &profile[row.name].text,
+            detail: format!("{}, {}", row.kind.name(), counted(row.calls.median() as usize, "call", "calls")),
+            figure: time(row.total_ns.median()),
+            // A call that may block matters even if it was quick this time.
+            weight: row.total_ns.median().max(1),
+            note: caller,
+            link: link(profile, row.name),
+            ..Item::default()
+        }
+    });
+    finding("Blocking calls on the main thread", items, |_| {
+        let all = profile.blocking_calls.iter().map(|row| row.total_ns.median()).fold(0, u64::saturating_add);
+        let places = counted(profile.blocking_calls.len(), "place", "places");
+        format!("At {places} it waited for something outside the app, for {} in all.", time(all))
+    })
+}
+
 /// The calls that kept a main thread longest, not counting the long calls within them.
 fn main_thread(profile: &Profile) -> Option<Finding<'_>> {
     /// A frame at 60 Hz.
@@ -89,7 +112,7 @@ fn main_thread(profile: &Profile) -> Option<Finding<'_>> {
         }
     }
     let methods = counted(longest.len(), "method", "methods");
-    finding("Blocking the main thread", slowest(profile, longest), |_| {
+    finding("Long calls on the main thread", slowest(profile, longest), |_| {
         format!(
             "In one call, {methods} kept it for longer than a 60 Hz frame, not counting long calls within."
         )

@@ -4,6 +4,7 @@
 
 mod agent;
 mod compared;
+mod coverage;
 mod data;
 mod field;
 mod findings;

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::data::{Column, Facts, Labels, Metric, Page, Role, Row, Table, Tile, Track};
-use super::{findings, jank, timeline};
+use super::{coverage, findings, jank, timeline};
 use crate::agent::{AllocationSource, Findings};
 use crate::formats::summary::{extent, figure, process_names};
 use crate::units::{count, counted, share, size, time};
@@ -55,6 +55,7 @@ pub fn page(profile: &Profile) -> Page<'_> {
             .iter()
             .map(|process| timeline::of(profile, process, &mut labels))
             .collect(),
+        coverage: profile.coverage.as_ref().map(|own| coverage::tree(own, &mut labels)),
         labels,
         facts: facts(profile, "").into(),
         remarks: profile.remarks().map(str::to_owned).collect(),
@@ -108,6 +109,7 @@ fn tiles(profile: &Profile) -> Vec<Tile> {
         tiles.push(tile("Still live", &sum(|found| found.totals.live_bytes), size, "at the end".into()));
         tiles.push(tile("Stopped for GC", &sum(|found| found.gc.total_ns), time, format!("in {pauses}")));
     }
+    tiles.extend(profile.coverage.iter().flat_map(coverage::tiles));
     tiles
 }
 

@@ -1,0 +1,26 @@
+package dexlathe;
+
+/**
+ * What code with coverage probes stores into.
+ *
+ * <p>It is the shim's only class with a static initialiser, because ART's own check for that is what keeps
+ * a test and a call out of every method. So the initialiser does little that can fail.
+ */
+public final class Coverage {
+  public static final byte[] FLAGS = Flags.array();
+
+  static {
+    try {
+      Startup.isRecording();
+    } catch (Throwable unrecorded) {
+      // The app runs on either way.
+    }
+  }
+
+  private Coverage() {}
+
+  /** For a method with too many registers to do this itself. */
+  public static void set(int flag) {
+    FLAGS[flag] = 1;
+  }
+}
