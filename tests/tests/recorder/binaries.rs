@@ -56,7 +56,7 @@ fn each_library_meets_the_loaders_rules() {
 }
 
 #[test]
-fn the_shim_verifies_and_has_no_static_initialiser() {
+fn the_shim_verifies_and_its_probes_have_no_static_initialiser() {
     let work = tempfile::tempdir().unwrap();
     let file = work.path().join("shim.dex");
     fs::write(&file, SHIM_DEX).unwrap();
@@ -79,5 +79,7 @@ fn the_shim_verifies_and_has_no_static_initialiser() {
             .filter(|line| line.contains("Class descriptor"))
             .all(|line| line.contains("'Ldexlathe/"))
     );
-    assert!(!dump.contains("<clinit>"));
+    // Only a build with coverage touches the one that has.
+    let classes = dump.split("Class descriptor").skip(1).filter(|class| class.contains("<clinit>"));
+    assert_eq!(Vec::from_iter(classes.filter_map(|class| class.split('\'').nth(1))), ["Ldexlathe/Coverage;"]);
 }
