@@ -47,13 +47,7 @@ fn overview(findings: &Findings) -> Vec<String> {
 }
 
 pub fn blocks(findings: &Findings, most_rows: usize) -> Vec<Block> {
-    let table =
-        |title: &str, figures: &[_], names: &[_], rows: &mut dyn Iterator<Item = Vec<String>>| Block::Table {
-            title: title.into(),
-            figures: figures.to_vec(),
-            names: names.to_vec(),
-            rows: rows.take(most_rows).collect(),
-        };
+    let table = Block::tables_of(most_rows);
     let mut suspects = findings.leak_suspects.iter().map(|suspect| {
         let mut row =
             named([suspect.growth_bytes, suspect.site.lives.live_bytes].map(size), &suspect.site.source);

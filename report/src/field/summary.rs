@@ -13,13 +13,7 @@ fn ms(ms: Option<impl Into<u64>>) -> String {
 }
 
 pub fn blocks(findings: &Findings, most_rows: usize) -> [Block; 4] {
-    let table =
-        |title: &str, figures: &[_], names: &[_], rows: &mut dyn Iterator<Item = Vec<String>>| Block::Table {
-            title: title.into(),
-            figures: figures.to_vec(),
-            names: names.to_vec(),
-            rows: rows.take(most_rows).collect(),
-        };
+    let table = Block::tables_of(most_rows);
     let mut runs = findings.runs.iter().map(|run| {
         let [startup, p50, p99] = [run.startup_ms, run.frame_p50_ms, run.frame_p99_ms].map(ms);
         let (heap, device) = (size(run.peak_heap_bytes), format!("{}, API {}", run.device, run.api_level));

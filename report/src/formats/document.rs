@@ -25,6 +25,23 @@ pub enum Block {
     },
 }
 
+/// The rows of a table.
+type Rows<'r> = &'r mut dyn Iterator<Item = Vec<String>>;
+
+impl Block {
+    /// Makes tables of at most this many rows, each from its title, its two kinds of heading and its rows.
+    pub(crate) fn tables_of(
+        most_rows: usize,
+    ) -> impl Fn(&str, &[&'static str], &[&'static str], Rows) -> Self {
+        move |title, figures, names, rows| Self::Table {
+            title: title.into(),
+            figures: figures.to_vec(),
+            names: names.to_vec(),
+            rows: rows.take(most_rows).collect(),
+        }
+    }
+}
+
 impl Document {
     fn write(
         &self,

@@ -3,10 +3,10 @@
 use std::fs;
 
 use dexlathe_capture::field::{Kind, Trigger};
-use dexlathe_tests::{Run, need};
+use dexlathe_tests::{Run, Tool, dexlathe, need};
 use serde_json::{Value, json};
 
-use crate::support::{Shop, eventually};
+use crate::support::{BUILT, Shop, UNUSED_URL, eventually};
 
 fn events<'r>(report: &'r Value, kind: &str) -> impl Iterator<Item = &'r Value> {
     report["events"].as_array().unwrap().iter().filter(move |event| event["kind"] == kind)
@@ -116,4 +116,51 @@ fn a_crash_is_saved_without_its_message_and_handed_on() {
     kept.extend(fs::read(shop.folder.join("field.state")).unwrap());
     let kept = String::from_utf8_lossy(&kept);
     assert!(["alice", "example", "java", "Stand"].iter().all(|word| !kept.contains(word)));
+}
+
+/// The sites take more samples than can be followed, so these are merged.
+#[test]
+fn survivors_are_counted_right_when_the_table_of_samples_is_full() {
+    const SITES: usize = 100;
+    const ROUNDS: u64 = 24_000;
+    let (work, dalvikvm) = (tempfile::tempdir().unwrap(), need!(BUILT.as_ref().and(Tool::art("dalvikvm"))));
+    let site = "new-instance v2, Ljava/lang/Object;
+        invoke-direct {v2}, Ljava/lang/Object;-><init>()V
+        invoke-virtual {v0, v2}, Ljava/util/ArrayList;->add(Ljava/lang/Object;)Z\n";
+    let collection = "invoke-virtual {v1}, Ljava/lang/Runtime;->gc()V
+        invoke-static {v2, v3}, Ljava/lang/Thread;->sleep(J)V\n";
+    let (sites, collections) = (site.repeat(SITES), collection.repeat(10));
+    let smali = format!(
+        ".class public LMain;
+        .super Ljava/lang/Object;
+        .field static kept:Ljava/util/ArrayList;
+        .method public static main([Ljava/lang/String;)V
+        .locals 4
+        new-instance v0, Ljava/util/ArrayList;
+        invoke-direct {{v0}}, Ljava/util/ArrayList;-><init>()V
+        sput-object v0, LMain;->kept:Ljava/util/ArrayList;
+        const v1, {ROUNDS}
+        :round
+        {sites}
+        add-int/lit8 v1, v1, -1
+        if-nez v1, :round
+        invoke-static {{}}, Ljava/lang/Runtime;->getRuntime()Ljava/lang/Runtime;
+        move-result-object v1
+        const-wide/16 v2, 150
+        {collections}
+        return-void
+        .end method"
+    );
+    let (source, dex) = (work.path().join("Main.smali"), work.path().join("keeper.dex"));
+    fs::write(&source, smali).unwrap();
+    dexlathe().arg("asm").arg(source).option("-o", &dex).succeeds();
+    let keeper = Shop::of(&dex, UNUSED_URL, &["--field-no-upload"]);
+    let folder = format!("-Ddexlathe.dir={}", keeper.folder.display());
+    dalvikvm.command().arg(folder).option("-cp", &keeper.app).arg("Main").succeeds();
+
+    let last = keeper.queued().pop().unwrap();
+    assert_eq!(last.sites.len(), SITES);
+    for site in last.sites {
+        assert!((ROUNDS * 9 / 10..=ROUNDS).contains(&site.live.count), "{site:?}");
+    }
 }

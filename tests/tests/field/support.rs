@@ -72,10 +72,15 @@ impl Shop {
 
     pub fn of(input: &Path, url: &str, options: &[&str]) -> Self {
         let work = tempfile::tempdir().unwrap();
-        let app = work.path().join("field").with_extension(input.extension().unwrap());
+        let app =
+            work.path().join(if input.extension().unwrap() == "apk" { "field.apk" } else { "field.jar" });
         let mut instrument = dexlathe();
         instrument.args(["instrument", "--field", url]).arg(input).option("-o", &app).args(options);
-        instrument.option("--mapping", BUILT.as_ref().unwrap().join("mapping.txt")).succeeds();
+        let mapping = Some(BUILT.as_ref().unwrap().join("mapping.txt"))
+            .filter(|_| input.file_stem().unwrap() == "shop");
+        instrument
+            .args(mapping.iter().flat_map(|mapping| ["--mapping".as_ref(), mapping.as_os_str()]))
+            .succeeds();
         Self { folder: work.path().join("data"), work, app, properties: Vec::new(), clock: 0 }
     }
 
