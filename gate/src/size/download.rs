@@ -19,6 +19,9 @@ const PIECE: usize = 1 << 20;
 /// Data that keeps this much of its size is taken as compressed already.
 const INCOMPRESSIBLE_PERCENT: usize = 90;
 
+/// On compressed data, level 6 takes five times as long to save 0.6% more.
+const QUICK: Level = Level::new(4);
+
 /// gzip's header and trailer.
 const GZIP_FRAME: usize = 18;
 
@@ -36,7 +39,7 @@ pub fn deflated_size(bytes: &[u8]) -> usize {
 /// bundletool uses zlib's level 6. The quicker compressors skip its shortest matches, and make 3% more of a DEX
 /// file; zlib-rs has them only at level 9. Most of a package is compressed already, and there any will do.
 fn deflated_piece(piece: &[u8]) -> usize {
-    let quick = sirocco::compress(Format::Deflate, Level::DEFAULT, piece).len();
+    let quick = sirocco::compress(Format::Deflate, QUICK, piece).len();
     if quick * 100 > piece.len() * INCOMPRESSIBLE_PERCENT {
         return quick;
     }
