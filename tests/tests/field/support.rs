@@ -76,8 +76,8 @@ impl Shop {
             work.path().join(if input.extension().unwrap() == "apk" { "field.apk" } else { "field.jar" });
         let mut instrument = dexlathe();
         instrument.args(["instrument", "--field", url]).arg(input).option("-o", &app).args(options);
-        let mapping = Some(BUILT.as_ref().unwrap().join("mapping.txt"))
-            .filter(|_| input.file_stem().unwrap() == "shop");
+        let mapping =
+            (input.file_stem().unwrap() == "shop").then(|| BUILT.as_ref().unwrap().join("mapping.txt"));
         instrument
             .args(mapping.iter().flat_map(|mapping| ["--mapping".as_ref(), mapping.as_os_str()]))
             .succeeds();
