@@ -112,7 +112,7 @@ impl Store {
 
     /// Where the names of a build are, if they were kept.
     pub fn symbols(&self, build: [u8; 16]) -> PathBuf {
-        self.root.join(format!("symbols/{}.symbols", hex(&build)))
+        self.root.join(format!("symbols/{}.symbols", hex::encode(build)))
     }
 
     /// Saves an app for `restore`, and gives the folder. The one saved before stays until this one is whole.
@@ -191,9 +191,5 @@ fn create(path: &Path, bytes: &[u8]) -> Result<()> {
 }
 
 pub fn digest(bytes: &[u8]) -> String {
-    hex(&Sha256::digest(bytes))
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(Sha256::digest(bytes))
 }

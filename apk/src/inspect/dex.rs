@@ -84,7 +84,7 @@ impl DexSummary {
             size: header.file_size,
             checksum: format!("{:08x}", header.checksum),
             checksum_valid: dex.check_checksum().is_ok(),
-            signature: header.signature.iter().map(|byte| format!("{byte:02x}")).collect(),
+            signature: hex::encode(header.signature),
             compilers: pools.markers().filter_map(|id| compiler(&pools.string(id).to_str())).collect(),
             classes: dex.class_count(),
             ids: ids.into(),

@@ -52,7 +52,7 @@ impl Certificate {
         let parsed = x509_cert::Certificate::from_der(der);
         Self {
             subject: parsed.map(|parsed| parsed.tbs_certificate().subject().to_string()).unwrap_or_default(),
-            sha256: Sha256::digest(der).iter().map(|byte| format!("{byte:02x}")).collect(),
+            sha256: hex::encode(Sha256::digest(der)),
         }
     }
 }

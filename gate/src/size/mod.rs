@@ -152,7 +152,7 @@ impl Size {
             code,
             permissions: manifests().flat_map(|manifest| manifest.permissions.clone()).collect(),
             debuggable: app.main_part().manifest().is_some_and(|manifest| manifest.debuggable),
-            hash: app.content_hash().iter().map(|byte| format!("{byte:02x}")).collect(),
+            hash: hex::encode(app.content_hash()),
             notes: measured.note.map(str::to_owned).into_iter().chain(unnamed).collect(),
             inputs: app.input_paths().into_iter().chain(mapping.map(Path::to_owned)).collect(),
         })

@@ -1,16 +1,18 @@
 //! From app to app.
 
+mod checks;
+mod settings;
+
 use std::path::{Path, PathBuf};
 
-use dexlathe_apk::{App, AppDex, Form, PackedCode};
+use dexlathe_apk::{App, AppDex, PackedCode};
+use dexlathe_dex::Dex;
 use dexlathe_dex::verify::Hierarchy;
-use dexlathe_dex::{Dex, Mutf8};
-use dexlathe_files::{Output, refuse_overwriting};
-use dexlathe_runtime::{PROBES_CLASS, Settings};
-use dexlathe_symbols::{Filter, Mapping, MethodSet, write_symbols};
+use dexlathe_files::Output;
+use dexlathe_symbols::{Filter, Mapping, write_symbols};
 use rayon::prelude::*;
-use sha2::{Digest, Sha256};
 
+use self::settings::settings;
 use crate::catalogue::Catalogue;
 use crate::coverage::{self, CoveragePass};
 use crate::hooks::{HookPass, Match};
@@ -151,7 +153,7 @@ impl<'j> Job<'j> {
             .then(|| settings(&app, options, &outcomes, &summary, (sites, coverage.as_ref())));
         if let Some(settings) = &settings {
             packed.extend(runtime::add(&app, &mut edit, settings, &mut summary.notes)?);
-            summary.build_id = hex(&settings.build_id);
+            summary.build_id = hex::encode(settings.build_id);
         }
         if options.agent.is_some() {
             edit.set_debuggable();
@@ -234,84 +236,6 @@ impl<'j> Job<'j> {
         drop(passes);
         Ok(Rewritten { outcomes, packed, sites, coverage: coverage.map(|pass| pass.plan) })
     }
-
-    fn check_outputs<'o>(
-        &self,
-        app: &App,
-        inputs: &[PathBuf],
-        mut outputs: impl Iterator<Item = &'o Path>,
-    ) -> Result<(), Error> {
-        if self.output.file_name().is_none() {
-            return Err(Error::unfit(
-                self.output,
-                "the output needs a name, which its symbol file also takes",
-            ));
-        }
-        outputs.try_for_each(|output| refuse_overwriting(output, inputs))?;
-        if app.form() == Form::Dex
-            && self.output.extension().is_some_and(|given| given.eq_ignore_ascii_case("dex"))
-        {
-            return Err(Error::unfit(
-                self.output,
-                "the output also holds the runtime, so it is a jar: name it *.jar",
-            ));
-        }
-        Ok(())
-    }
-
-    fn check_code(&self, files: &[AppDex<'_>], mapping: &Mapping) -> Result<(), Error> {
-        if files.is_empty() {
-            return Err(Error::unfit(self.input, "has no DEX code to instrument"));
-        }
-        if let Some(file) =
-            files.iter().find(|file| file.dex.pools.find_type(Mutf8(PROBES_CLASS.as_bytes())).is_some())
-        {
-            return Err(Error::unfit(
-                &file.file.location,
-                "is already instrumented; start from the original app",
-            ));
-        }
-        // A test APK has a mapping of its own.
-        let own = || {
-            files
-                .iter()
-                .filter(|file| file.part.role() != dexlathe_apk::Role::Test || file.part.needs_runtime())
-        };
-        let strings = own().flat_map(|AppDex { dex: Dex { pools, classes, .. }, .. }| {
-            let names = pools.markers().chain(classes.iter().filter_map(|class| class.source_file));
-            names.map(|name| pools.string(name).to_str())
-        });
-        let classes = own().flat_map(|AppDex { dex, .. }| {
-            dex.classes.iter().map(|class| dex.pools.descriptor(class.ty).to_str())
-        });
-        Ok(mapping.check(strings, classes)?)
-    }
-
-    fn check_pruned(&self, app: &App, options: &Options) -> Result<(), Error> {
-        let is_foreign = |set: &MethodSet| matches!(set, MethodSet::Numbered { app: hash, .. } if *hash != hex(&app.content_hash()));
-        if options.pruned.iter().any(is_foreign) {
-            return Err(Error::unfit(
-                self.input,
-                "the captures to prune by are of another app or version; put their symbol file among them",
-            ));
-        }
-        Ok(())
-    }
-
-    fn check_patterns(&self, filter: &Filter, options: &Options, summary: &mut Summary) -> Result<(), Error> {
-        let hint = if options.mapping.is_none() { " (if the app is minified, pass --mapping)" } else { "" };
-        let unmatched: Vec<&str> = filter.unmatched().collect();
-        if !options.include.is_empty()
-            && options.include.iter().all(|pattern| unmatched.contains(&pattern.as_str()))
-        {
-            return Err(Error::unfit(
-                self.input,
-                format_args!("no method matches `{}`{hint}", options.include.join("` or `")),
-            ));
-        }
-        summary.notes.extend(unmatched.iter().map(|pattern| format!("no method matches `{pattern}`{hint}")));
-        Ok(())
-    }
 }
 
 fn open_mapping(app: &App, options: &Options) -> Result<Mapping, Error> {
@@ -337,56 +261,4 @@ fn summarise(outcomes: &[Outcome], summary: &mut Summary) {
             format!("with its probes, {method} is too long for ART to compile; --exclude it if it is hot")
         }));
     }
-}
-
-fn settings(
-    app: &App,
-    options: &Options,
-    outcomes: &[Outcome],
-    summary: &Summary,
-    (sites, coverage): (u32, Option<&coverage::Plan>),
-) -> Settings {
-    // The app's code fixes the ids, so this changes whenever a capture would mean something else.
-    let app_hash = app.content_hash();
-    let mut build = Sha256::new_with_prefix(app_hash);
-    outcomes.iter().for_each(|outcome| build.update(&outcome.catalogue.decisions));
-    let field = options.field.as_ref().map(|field| field.conditions(app, options));
-    field.iter().flatten().for_each(|(_, value)| build.update(value));
-    coverage.iter().flat_map(|plan| &plan.places).for_each(|place| build.update(place.0.to_le_bytes()));
-    coverage.iter().flat_map(|plan| &plan.ends).for_each(|end| build.update(end.to_le_bytes()));
-    let flags = coverage.map(|plan| ("coverage.flags", plan.places.len().to_string()));
-    let manifest = app.main_part().manifest();
-    let conditions = [
-        ("app", hex(&app_hash)),
-        ("filters", options.filters()),
-        (
-            "debuggable",
-            manifest.is_some_and(|manifest| manifest.debuggable || options.agent.is_some()).to_string(),
-        ),
-    ];
-    let agent = options.agent.iter().flat_map(|own| [("agent", "on".into()), ("agent.options", own.clone())]);
-    let messages = (!options.jank).then(|| ("messages", "off".into()));
-    Settings {
-        // A test runs in its target's process, and can write only there.
-        package: manifest.map(|manifest| {
-            manifest
-                .instrumentation_target
-                .as_ref()
-                .filter(|_| app.main_part().role() == dexlathe_apk::Role::Test)
-                .unwrap_or(&manifest.package)
-                .clone()
-        }),
-        build_id: *build.finalize().first_chunk().expect("SHA-256 has 32 bytes"),
-        methods: summary.methods.total as u32,
-        sites,
-        conditions: field.unwrap_or_else(|| {
-            (conditions.into_iter().chain(flags).chain(agent).chain(messages))
-                .map(|(key, value)| (key.to_owned(), value))
-                .collect()
-        }),
-    }
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
