@@ -30,9 +30,12 @@ impl Filter {
 
     /// Whether `method` is selected.
     pub fn selects(&self, method: MethodName) -> bool {
-        // Every pattern is tried, so that `unmatched` does not depend on their order.
-        let any = |patterns: &[Pattern]| patterns.iter().filter(|pattern| pattern.try_on(method)).count() > 0;
-        (self.include.is_empty() | any(&self.include)) & !any(&self.exclude)
+        (self.include.is_empty() | any_matches(&self.include, method)) & !self.excludes(method)
+    }
+
+    /// Whether a pattern to exclude matches the method.
+    pub fn excludes(&self, method: MethodName) -> bool {
+        any_matches(&self.exclude, method)
     }
 
     /// The patterns, as they were typed, that have matched no method given to [`selects`](Self::selects).
@@ -40,6 +43,11 @@ impl Filter {
         let patterns = self.include.iter().chain(&self.exclude);
         patterns.filter(|pattern| !pattern.matched.load(Relaxed)).map(|pattern| pattern.text.as_str())
     }
+}
+
+/// Every pattern is tried, so that [`Filter::unmatched`] does not depend on their order.
+fn any_matches(patterns: &[Pattern], method: MethodName) -> bool {
+    patterns.iter().filter(|pattern| pattern.try_on(method)).count() > 0
 }
 
 #[derive(Debug)]

@@ -9,8 +9,8 @@ mod sources;
 use std::collections::HashSet;
 
 use dexlathe_dex::code::Label;
-use dexlathe_dex::edit::FlagArray;
-use dexlathe_dex::{self as dex, Class, Code, Pools};
+use dexlathe_dex::edit::{Call, FlagArray};
+use dexlathe_dex::{self as dex, Class, Code, MethodId, Pools};
 use dexlathe_runtime::{COVERAGE_CLASS, FIRST_FLAG};
 use dexlathe_symbols::{self as symbols, BlockSymbol, Chunk, Filter};
 use rayon::prelude::*;
@@ -19,6 +19,10 @@ use self::sources::Sources;
 use crate::Error;
 use crate::pass::{Defined, File, Method, Pass, Program};
 use crate::rewrite::{CLASSES_PER_TASK, count_methods};
+
+/// Where a process first runs the app's code. The flags must exist from there on, whatever is covered: a late first
+/// probe could find the heap or the stack full, and leave their class broken for good.
+const FIRST_METHODS: [&str; 4] = ["main", "attachBaseContext", "onCreate", "onReceive"];
 
 pub(crate) struct CoveragePass<'p> {
     filter: &'p Filter,
@@ -43,6 +47,10 @@ impl<'p> CoveragePass<'p> {
         Self { filter, classes, plan: Plan::default() }
     }
 
+    fn may_change(&self, class: &str) -> bool {
+        self.classes.is_none_or(|classes| classes.contains(class))
+    }
+
     /// Plans the methods of some classes. The first has the number `first`.
     fn plan(&self, program: &Program<'_>, pools: &Pools<'_>, classes: &[Class<'_>], first: u32) -> Plan {
         let (mut plan, mut chunk) = (Plan::default(), Chunk::default());
@@ -50,8 +58,9 @@ impl<'p> CoveragePass<'p> {
             program.each_method(Defined { class, pools }, |method, names| {
                 let Some(Code::Stored(code)) = &method.code else { return };
                 let container = symbols::MethodId(first + plan.ends.len() as u32);
-                let is_wanted = self.classes.is_none_or(|classes| classes.contains(names.name().class));
-                if is_wanted && let Ok(body) = code.decode(pools) {
+                if self.may_change(names.name().class)
+                    && let Ok(body) = code.decode(pools)
+                {
                     let returns = pools.descriptor(pools[pools[method.id].proto].returns).to_str();
                     let returns = program.mapping().type_name(&returns);
                     let sources =
@@ -73,7 +82,8 @@ impl<'p> CoveragePass<'p> {
 }
 
 impl Pass for CoveragePass<'_> {
-    type Prepared = FlagArray;
+    /// With the method that only makes the array.
+    type Prepared = (FlagArray, MethodId);
 
     fn survey(&mut self, program: &mut Program<'_>) -> Result<(), Error> {
         let (mut runs, mut next) = (Vec::new(), 0);
@@ -95,15 +105,16 @@ impl Pass for CoveragePass<'_> {
         Ok(())
     }
 
-    fn prepare(&self, file: &mut File<'_, '_>) -> Result<FlagArray, Error> {
+    fn prepare(&self, file: &mut File<'_, '_>) -> Result<Self::Prepared, Error> {
         let pools = file.pools();
-        Ok(FlagArray {
+        let array = FlagArray {
             field: pools.add_field(COVERAGE_CLASS, "FLAGS", "[B"),
             setter: pools.add_method(COVERAGE_CLASS, "set", &["I"], "V"),
-        })
+        };
+        Ok((array, pools.add_method(COVERAGE_CLASS, "start", &[], "V")))
     }
 
-    fn method(&self, &array: &FlagArray, method: &mut Method<'_>) -> dex::Result<()> {
+    fn method(&self, &(array, start): &Self::Prepared, method: &mut Method<'_>) -> dex::Result<()> {
         let (Plan { places, ends, .. }, number) = (&self.plan, method.number().0 as usize);
         let flags = number.checked_sub(1).map_or(0, |before| ends[before])..ends[number];
         if !flags.is_empty() {
@@ -111,6 +122,12 @@ impl Pass for CoveragePass<'_> {
             let last = FIRST_FLAG + places.len() as u32 - 1;
             let flags = flags.map(|at| (places[at as usize], (last - at).cast_signed()));
             method.editor()?.set_flags(array, flags);
+        } else if let name = method.name()
+            && FIRST_METHODS.contains(&name.name)
+            && self.may_change(name.class)
+            && !self.filter.excludes(name)
+        {
+            method.editor()?.on_entry(Call::new(start, []));
         }
         Ok(())
     }

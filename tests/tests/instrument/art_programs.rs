@@ -65,6 +65,17 @@ fn each_prints_its_expected_text() {
             words.split(',').any(|word| path.file_name().unwrap().to_string_lossy().contains(word))
         });
     }
+    // Each program has a debug and a release build. Unless a mode is asked for, they take turns too.
+    if !modes::is_chosen() {
+        let twins = |program: &PathBuf| root.join("release").join(program.file_name().unwrap());
+        let debug = programs.iter().filter(|program| program.parent() == Some(&root));
+        let picks = debug.zip([true, false, false, true, true].into_iter().cycle());
+        programs = picks
+            .map(|(program, release)| {
+                Some(twins(program)).filter(|twin| release && twin.exists()).unwrap_or(program.clone())
+            })
+            .collect();
+    }
     let pool = rayon::ThreadPoolBuilder::new().num_threads(AT_ONCE).build().unwrap();
     let run = |(index, program): (usize, &PathBuf)| failures(&root, program, index);
     let failed: Vec<_> =

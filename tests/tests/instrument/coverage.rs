@@ -193,6 +193,14 @@ fn it_combines_with_the_other_probes() {
 }
 
 #[test]
+fn code_that_is_first_reached_with_a_full_heap_runs_and_is_covered() {
+    need!(compile_java("coverage/late", &work("late.dex"), &[]));
+    let traced = Traced::new(&work("late.dex"), ["--coverage", "--include", "Late.twice"]);
+    assert_eq!(traced.dalvikvm().args(["-Xmx16m", "Late"]).succeeds(), "42\n");
+    assert_eq!(traced.report().0["coverage"]["methods"], json!({"ran": 1, "total": 1}));
+}
+
+#[test]
 fn the_stored_sample_opens_whole() {
     insta::assert_snapshot!(report(&fixture("coverage/sample"), &["--top", "4"]).succeeds());
 }

@@ -9,6 +9,10 @@ use dexlathe_tests::fixture;
 
 const MODES: [&str; 4] = ["probes", "hooks", "calls", "coverage,allocs"];
 
+pub fn is_chosen() -> bool {
+    std::env::var_os("DEXLATHE_MODE").is_some()
+}
+
 /// The options of `instrument` for the input whose turn this is. Every method always has a probe.
 pub fn options(turn: usize) -> Vec<OsString> {
     let modes = std::env::var("DEXLATHE_MODE").unwrap_or_else(|_| MODES[turn % MODES.len()].into());
