@@ -9,6 +9,8 @@
 //! | `code` | `disasm`, `asm` | `dexlathe_smali_lite` |
 //! | `checks`, `packages` | `verify`, `inspect`, `sign` | `dexlathe_apk` |
 //! | `runtime` | `agent` | `dexlathe_runtime` |
+//! | `setup` | `doctor`, `completions`, `man` | |
+//! | `output` | where a result goes, and in which format | `dexlathe_files` |
 //!
 //! The whole binary is:
 //!
@@ -18,9 +20,13 @@
 //! }
 //! ```
 
+// These do not panic at a closed pipe, as the standard ones do.
+#[macro_use(eprint, eprintln)]
+extern crate anstream;
+
 mod commands;
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -52,8 +58,7 @@ pub fn main() -> ExitCode {
     _ = ctrlc::try_set_handler(|| Staging::discard_all_and_exit(INTERRUPTED));
     let command = commands::config::arguments().map(commands::Command::parse_from);
     let status = command.and_then(commands::Command::run).unwrap_or_else(|error| {
-        // A reader such as `head` has seen all that it wants.
-        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        if commands::output::is_closed_pipe(&error) {
             return Status::Done;
         }
         let style = *Styles::styled().get_error();

@@ -4,12 +4,13 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use dexlathe_apk::Signing;
-use dexlathe_instrument::{DryRun, Job, Match, MethodCounts, Options, Progress, Summary};
+use dexlathe_instrument::{Job, Match, MethodCounts, Options, Progress, Summary};
 use dexlathe_report::hot_and_brief;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::config::ConfigArgs;
 use super::field_args::FieldArgs;
+use super::output::print;
 use super::packages::SigningArgs;
 use crate::Status;
 
@@ -151,41 +152,32 @@ impl Args {
         let test = self.test.as_deref().zip(self.test_output.as_deref());
         let job = Job { test, progress: &bar, ..Job::new(&self.input, &output) };
         if self.dry_run {
-            list(&job.dry_run(&options)?, self.json)?;
+            let found = job.dry_run(&options)?;
+            found.notes.iter().for_each(|note| eprintln!("note: {note}"));
+            print(&found, self.json, |out| list(out, &found.matches))?;
             return Ok(Status::Done);
         }
         let summary = job.run(&options)?;
         drop(bar);
 
         summary.notes.iter().for_each(|note| eprintln!("note: {note}"));
-        let out = &mut io::stdout().lock();
-        if self.json {
-            writeln!(out, "{}", serde_json::to_string_pretty(&summary)?)?;
-        } else {
-            print(out, &summary, &output)?;
-        }
+        print(&summary, self.json, |out| summarise(out, &summary, &output))?;
         Ok(Status::Done)
     }
 }
 
-fn list(found: &DryRun, json: bool) -> anyhow::Result<()> {
-    found.notes.iter().for_each(|note| eprintln!("note: {note}"));
-    let mut out = io::BufWriter::new(io::stdout().lock());
-    if json {
-        writeln!(out, "{}", serde_json::to_string_pretty(found)?)?;
-        return Ok(out.flush()?);
-    }
-    for Match { method, when, hook, call, line } in &found.matches {
+fn list(out: &mut dyn Write, matches: &[Match]) -> io::Result<()> {
+    for Match { method, when, hook, call, line } in matches {
         let call = call.as_ref().map_or_default(|call| format!(" {} to", call.escape_debug()));
         match line {
             Some(line) => writeln!(out, "{}: {when}{call} {hook} (line {line})", method.escape_debug())?,
             None => writeln!(out, "{}: {hook}", method.escape_debug())?,
         }
     }
-    Ok(out.flush()?)
+    Ok(())
 }
 
-fn print(out: &mut impl Write, summary: &Summary, output: &std::path::Path) -> io::Result<()> {
+fn summarise(out: &mut dyn Write, summary: &Summary, output: &std::path::Path) -> io::Result<()> {
     let MethodCounts { total, instrumented, filtered, skipped } = summary.methods;
     writeln!(out, "{total} methods: {instrumented} instrumented, {filtered} filtered, {skipped} skipped")?;
     for skipped in summary.skipped.iter().take(SKIPPED_SHOWN) {

@@ -7,6 +7,7 @@ pub mod config;
 mod device;
 mod field_args;
 mod instrument;
+pub mod output;
 mod packages;
 mod reports;
 mod runtime;

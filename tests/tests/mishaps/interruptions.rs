@@ -77,3 +77,10 @@ fn a_closed_pipe_ends_the_command_quietly() {
         assert_eq!((run.wait().unwrap().code(), &*message), (Some(0), ""), "{command}");
     }
 }
+
+#[test]
+fn the_status_stands_when_notes_go_to_a_closed_pipe() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    dexlathe().arg("verify").arg(fixture("app/demo.apk")).stderr(writer).succeeds();
+}

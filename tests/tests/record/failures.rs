@@ -100,3 +100,11 @@ fn doctor_checks_the_key_adb_and_the_phone() {
     phone.set("api", "19");
     assert_eq!(verdicts(&mut phone.dexlathe("doctor"), 1), ["ok key", "ok adb", "FAILED phone"]);
 }
+
+#[test]
+fn a_closed_pipe_does_not_hide_a_failed_check() {
+    let (phone, (reader, writer)) = (need!(Phone::new()), std::io::pipe().unwrap());
+    drop(reader);
+    phone.set("api", "19");
+    phone.dexlathe("doctor").stdout(writer).ends_with(1);
+}

@@ -7,7 +7,7 @@ use dexlathe_report::printable;
 use super::BuildArgs;
 use crate::Status;
 use crate::commands::config;
-use crate::commands::reports::write_to;
+use crate::commands::output::write_to;
 
 /// Store a build's size and counts, for `gate` to compare with
 #[derive(clap::Args)]

@@ -12,7 +12,7 @@ use dexlathe_gate::{Baseline, Config, Outcome, Verdict, VerdictFormat};
 use super::BuildArgs;
 use crate::Status;
 use crate::commands::config;
-use crate::commands::reports::write_to;
+use crate::commands::output::{allow_closed_pipe, format_of, write_to};
 
 /// Pass or fail a build by the budgets in dexlathe.toml
 ///
@@ -48,8 +48,7 @@ impl Gate {
             self.format.is_none() || self.output.len() < 2,
             "with several outputs, their extensions say the formats"
         );
-        let formats =
-            self.output.iter().map(|path| super::format_of(self.format, path, VerdictFormat::of_file));
+        let formats = self.output.iter().map(|path| format_of(self.format, path, VerdictFormat::of_file));
         let formats = formats.collect::<anyhow::Result<Vec<_>>>()?;
         let config = config::find(self.build.config.as_deref())?;
         let config = config.context("there is no dexlathe.toml here; `dexlathe gate --init` writes one")?;
@@ -76,15 +75,12 @@ impl Gate {
         {
             eprintln!("note: {}: {cause}", summary.display());
         }
-        // A reader that stops early, such as `head`, must not turn a failure into a pass.
-        match printed.write(&verdict, &mut io::stdout().lock()) {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-            _ => Ok(match verdict.outcome {
-                Outcome::Passed | Outcome::Skipped => Status::Done,
-                Outcome::Failed => Status::Rejected,
-                Outcome::Inconclusive => Status::Inconclusive,
-            }),
-        }
+        allow_closed_pipe(printed.write(&verdict, &mut io::stdout().lock()))?;
+        Ok(match verdict.outcome {
+            Outcome::Passed | Outcome::Skipped => Status::Done,
+            Outcome::Failed => Status::Rejected,
+            Outcome::Inconclusive => Status::Inconclusive,
+        })
     }
 }
 

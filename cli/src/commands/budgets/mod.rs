@@ -4,9 +4,8 @@ mod baseline;
 mod gate;
 mod size;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::Context;
 use dexlathe_gate::Inputs;
 
 use crate::Status;
@@ -49,11 +48,4 @@ impl BuildArgs {
     fn inputs(self) -> Inputs {
         Inputs { mapping: self.mapping, symbols: self.symbols, ..Inputs::of(self.inputs) }
     }
-}
-
-/// The format that was chosen, or else the one that the output's extension stands for.
-fn format_of<F>(chosen: Option<F>, output: &Path, of_file: fn(&Path) -> Option<F>) -> anyhow::Result<F> {
-    chosen.or_else(|| of_file(output)).with_context(|| {
-        format!("{}: its extension stands for no format; choose one with `--format`", output.display())
-    })
 }

@@ -7,7 +7,7 @@ use anyhow::ensure;
 use dexlathe_gate::SizeFormat;
 
 use crate::Status;
-use crate::commands::reports::write_to;
+use crate::commands::output::{format_of, write_to};
 
 /// Show what an app's bytes go to, or what changed since another build
 #[derive(clap::Args)]
@@ -37,7 +37,7 @@ pub struct Size {
 impl Size {
     pub fn run(self) -> anyhow::Result<Status> {
         let format = match &self.output {
-            Some(path) => super::format_of(self.format, path, SizeFormat::of_file)?,
+            Some(path) => format_of(self.format, path, SizeFormat::of_file)?,
             None => self.format.unwrap_or(SizeFormat::Table),
         };
         let to_terminal = self.output.is_none() && io::stdout().is_terminal();

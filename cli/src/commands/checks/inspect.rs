@@ -6,8 +6,8 @@ use anyhow::bail;
 use dexlathe_apk::App;
 use dexlathe_symbols::Filter;
 
-use super::print;
 use crate::Status;
+use crate::commands::output::print;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -3,8 +3,6 @@
 mod inspect;
 mod verify;
 
-use std::io::{self, Write};
-
 use crate::Status;
 
 #[derive(clap::Subcommand)]
@@ -22,20 +20,4 @@ impl Command {
             Self::Verify(args) => args.run(),
         }
     }
-}
-
-/// Prints a result as JSON, or else as `text` writes it.
-fn print<T: serde::Serialize>(
-    result: &T,
-    json: bool,
-    text: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> io::Result<()> {
-    let mut out = io::BufWriter::new(io::stdout().lock());
-    if json {
-        serde_json::to_writer_pretty(&mut out, result)?;
-        writeln!(out)?;
-    } else {
-        text(&mut out)?;
-    }
-    out.flush()
 }

@@ -7,8 +7,8 @@ use dexlathe_apk::App;
 use dexlathe_apk::verify::{Fault, Severity};
 use dexlathe_smali_lite::Printer;
 
-use super::print;
 use crate::Status;
+use crate::commands::output::{allow_closed_pipe, print};
 
 /// How many instructions are shown on each side of a finding.
 const REACH: usize = 4;
@@ -30,11 +30,7 @@ impl Args {
         let verdict =
             App::open(&self.input)?.verify(|pools, body, at| Printer::new(pools).window(body, at, REACH))?;
         let mut faults = verdict.warnings.iter().chain(&verdict.findings);
-        // The status stands even if the reader has gone.
-        match print(&verdict, self.json, |out| faults.try_for_each(|fault| show(out, fault))) {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => return Err(error.into()),
-            _ => {}
-        }
+        allow_closed_pipe(print(&verdict, self.json, |out| faults.try_for_each(|fault| show(out, fault))))?;
         let [rejected, locks, warnings] =
             [Severity::Rejected, Severity::Lock, Severity::Soft].map(|of| verdict.count(of));
         eprintln!(

@@ -13,6 +13,7 @@ use super::console::{Console, DeviceArgs, announce, for_terminal};
 use crate::Status;
 use crate::commands::config::{self, ConfigArgs};
 use crate::commands::instrument::ProbeArgs;
+use crate::commands::output::allow_closed_pipe;
 use crate::commands::packages::SigningArgs;
 
 /// How long an app runs after its first frame when nobody is there to press Enter for each launch.
@@ -84,7 +85,7 @@ impl Record {
         if let Some(fault) = &recording.fault {
             self.console.tell(&fault.to_string());
         }
-        print_summary(&recording)?;
+        allow_closed_pipe(print_summary(&recording))?;
         Ok(if recording.fault.is_some() { Status::Rejected } else { Status::Done })
     }
 }
@@ -138,6 +139,6 @@ fn print_verdict(found: Option<(Culprit, Fault)>) -> anyhow::Result<Status> {
         ),
     };
     eprintln!("{}", for_terminal(&fault.to_string()));
-    writeln!(io::stdout(), "{}", for_terminal(&verdict))?;
+    allow_closed_pipe(writeln!(io::stdout(), "{}", for_terminal(&verdict)))?;
     Ok(Status::Rejected)
 }

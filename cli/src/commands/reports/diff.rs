@@ -6,7 +6,7 @@ use anyhow::ensure;
 use dexlathe_report::{Profile, Selection, Sources};
 
 use super::options::Options;
-use super::output::write_to;
+use crate::commands::output::write_to;
 
 /// Compare two sets of captures by real names, also across builds
 #[derive(clap::Args)]

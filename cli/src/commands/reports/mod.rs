@@ -2,11 +2,10 @@
 
 mod diff;
 mod options;
-mod output;
+
 mod report;
 mod retrace;
 
-pub use self::output::write_to;
 use crate::Status;
 
 #[derive(clap::Subcommand)]

@@ -3,9 +3,11 @@
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use dexlathe_report::{Format, Metric, Selection, Style, printable};
 use dexlathe_symbols::Filter;
+
+use crate::commands::output::format_of;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -43,12 +45,9 @@ pub struct Options {
 
 impl Options {
     pub fn format(&self) -> anyhow::Result<Format> {
-        let format = match (self.format, &self.output) {
-            (Some(format), _) => format,
-            (None, Some(path)) => Format::of_file(path).with_context(|| {
-                format!("{}: its extension stands for no format; choose one with `--format`", path.display())
-            })?,
-            (None, None) => Format::Table,
+        let format = match &self.output {
+            Some(path) => format_of(self.format, path, Format::of_file)?,
+            None => self.format.unwrap_or(Format::Table),
         };
         let to_terminal = self.output.is_none() && io::stdout().is_terminal();
         ensure!(!(format.is_binary() && to_terminal), "this format is not text; name a file with `-o`");

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use dexlathe_report::{Profile, Sources};
 
 use super::options::Options;
-use super::output::write_to;
+use crate::commands::output::write_to;
 
 /// Show where the time and the allocations of recorded runs went
 #[derive(clap::Args)]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use dexlathe_symbols::{Error, retrace};
 
-use super::output::write_to;
+use crate::commands::output::write_to;
 
 /// Put real names back into a stack trace or a logcat dump
 #[derive(clap::Args)]

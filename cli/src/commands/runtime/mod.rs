@@ -1,9 +1,7 @@
 //! Commands on what runs inside an app.
 
-use std::io::Write;
 use std::path::PathBuf;
 
-use dexlathe_files::Output;
 use dexlathe_runtime::Abi;
 
 use crate::Status;
@@ -27,9 +25,7 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> anyhow::Result<Status> {
         let Self::Agent { abi, output } = self;
-        let mut file = Output::create(&output)?;
-        file.write_all(abi.library()).map_err(dexlathe_files::Error::at(&output))?;
-        file.commit()?;
+        dexlathe_files::write(&output, abi.library())?;
         Ok(Status::Done)
     }
 }

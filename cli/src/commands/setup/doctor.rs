@@ -6,6 +6,7 @@ use dexlathe_apk::Key;
 
 use crate::Status;
 use crate::commands::device::{DeviceArgs, for_terminal};
+use crate::commands::output::allow_closed_pipe;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,7 +35,7 @@ impl Args {
                     ("FAILED", format!("{error:#}"))
                 }
             };
-            writeln!(io::stdout(), "{verdict:6} {name}: {}", for_terminal(&text))?;
+            allow_closed_pipe(writeln!(io::stdout(), "{verdict:6} {name}: {}", for_terminal(&text)))?;
         }
         Ok(status)
     }

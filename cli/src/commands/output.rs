@@ -8,6 +8,39 @@ use std::thread;
 use anyhow::Context;
 use dexlathe_files::{Output, refuse_overwriting};
 
+/// The format that was chosen, or else the one that the output's extension stands for.
+pub fn format_of<F>(chosen: Option<F>, output: &Path, of_file: fn(&Path) -> Option<F>) -> anyhow::Result<F> {
+    chosen.or_else(|| of_file(output)).with_context(|| {
+        format!("{}: its extension stands for no format; choose one with `--format`", output.display())
+    })
+}
+
+/// Prints a result as JSON, or else as `text` writes it.
+pub fn print<T: serde::Serialize>(
+    result: &T,
+    json: bool,
+    text: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    if json {
+        serde_json::to_writer_pretty(&mut out, result)?;
+        writeln!(out)?;
+    } else {
+        text(&mut out)?;
+    }
+    out.flush()
+}
+
+/// Whether a reader such as `head` has seen all that it wants.
+pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
+
+/// For printing a verdict: a reader that stops early must not turn a failure into a pass.
+pub fn allow_closed_pipe(printed: Result<(), impl Into<anyhow::Error>>) -> anyhow::Result<()> {
+    printed.map_err(Into::into).or_else(|error| if is_closed_pipe(&error) { Ok(()) } else { Err(error) })
+}
+
 /// Runs `write` on the file at `path`, which must not be one of `inputs`, or else on standard output.
 pub fn write_to<T>(
     path: Option<&Path>,
