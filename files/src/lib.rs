@@ -79,13 +79,18 @@ pub struct Output {
 }
 
 impl Output {
-    /// Starts a file that will replace `path`.
+    /// Starts a file that will replace `path`, or the file that it links to.
     pub fn create(path: &Path) -> Result<Self, Error> {
         let open = || {
             if path.metadata().is_ok_and(|existing| !existing.is_file()) {
                 return Err(io::Error::other("exists and is not a regular file"));
             }
-            AtomicWriteFile::options().read(true).open(path)
+            let is_link = path.is_symlink() && path.exists();
+            AtomicWriteFile::options().read(true).open(if is_link {
+                path.canonicalize()?
+            } else {
+                path.to_owned()
+            })
         };
         Ok(Self { file: open().map_err(Error::at(path))?, path: path.to_owned() })
     }

@@ -84,3 +84,14 @@ fn the_status_stands_when_notes_go_to_a_closed_pipe() {
     drop(reader);
     dexlathe().arg("verify").arg(fixture("app/demo.apk")).stderr(writer).succeeds();
 }
+
+#[test]
+fn an_output_that_is_a_link_stays_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let [link, target] = ["latest.json", "1.json"].map(|name| folder.path().join(name));
+    fs::write(&target, "earlier").unwrap();
+    std::os::unix::fs::symlink("1.json", &link).unwrap();
+    dexlathe().arg("size").arg(fixture("app/demo.apk")).option("-o", &link).succeeds();
+    assert!(link.is_symlink());
+    assert!(fs::read_to_string(target).unwrap().starts_with('{'));
+}
