@@ -8,9 +8,11 @@ use dexlathe_dex::{Class, Code, Dex, Method, Pools};
 use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 
-use crate::app::in_order;
+use crate::app::{PackageKind, in_order};
 use crate::error::{Within, fail};
-use crate::{App, Part, Result};
+use crate::{App, Entry, Part, Result};
+
+const SMALL_PAGE: u16 = 4096;
 
 /// What [`App::verify`] found.
 #[derive(Debug, Default, Serialize)]
@@ -78,7 +80,7 @@ impl App {
         let mut verdict = Verdict::default();
         let mut files = Vec::new();
         for part in self.parts() {
-            alignment(part).for_each(|fault| verdict.add(fault));
+            part.alignment_faults().into_iter().for_each(|fault| verdict.add(fault));
             files.extend(part.dex_files()?);
         }
         let mut models = Vec::new();
@@ -111,20 +113,30 @@ impl App {
     }
 }
 
-/// The installer refuses an entry that it must map and cannot. Other misplaced entries only cost time, or
-/// fail on devices with 16 KB pages.
-fn alignment(part: &Part) -> impl Iterator<Item = Fault> {
-    let is_refused = |entry: &&crate::Entry| {
-        let boundary = if entry.name.ends_with(".so") { 4096 } else { 4 };
-        part.manifest().is_some_and(|manifest| manifest.needs_stored(&entry.name))
-            && !(entry.stored && entry.offset.is_multiple_of(boundary))
-    };
-    let refused: std::collections::HashSet<_> =
-        part.entries().filter(is_refused).map(|entry| entry.name.escape_debug().to_string()).collect();
-    part.alignment_faults().into_iter().map(move |message| {
-        let is_refused = message.rsplit_once(": ").is_some_and(|(name, _)| refused.contains(name));
-        Fault::new(if is_refused { Severity::Rejected } else { Severity::Soft }, part.name(), message)
-    })
+impl Part {
+    /// Each entry of an APK that is not aligned, or is compressed where Android needs it stored.
+    ///
+    /// The installer refuses an entry that it must map and cannot. Other misplaced entries only cost time, or
+    /// fail on devices with 16 KB pages.
+    pub fn alignment_faults(&self) -> Vec<Fault> {
+        let Some(manifest) = self.manifest().filter(|_| self.package.kind == PackageKind::Apk) else {
+            return Vec::new();
+        };
+        let fault = |entry: &Entry| {
+            let (name, offset, alignment) = (entry.name.escape_debug(), entry.offset, entry.alignment());
+            let is_mapped = manifest.needs_stored(&entry.name);
+            if is_mapped && !entry.stored {
+                let message = format_args!("{name}: is compressed, but this app needs it stored");
+                return Some(Fault::new(Severity::Rejected, self.name(), message));
+            }
+            let is_misplaced = !offset.is_multiple_of(alignment.into()) && !entry.name.ends_with('/');
+            let is_refused = is_mapped && !offset.is_multiple_of(alignment.min(SMALL_PAGE).into());
+            let severity = if is_refused { Severity::Rejected } else { Severity::Soft };
+            let message = format_args!("{name}: starts at offset {offset}, not at a multiple of {alignment}");
+            is_misplaced.then(|| Fault::new(severity, self.name(), message))
+        };
+        self.entries().filter_map(fault).collect()
+    }
 }
 
 /// The models in a file, or why ART refuses it. One that is truncated, or no DEX at all, is bad input.

@@ -141,3 +141,8 @@ pub fn refuse_overwriting(output: &Path, inputs: impl IntoIterator<Item: AsRef<P
     }
     Ok(())
 }
+
+/// Whether a file's name ends in `extension`, in capitals or not.
+pub fn has_extension(name: impl AsRef<Path>, extension: &str) -> bool {
+    name.as_ref().extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use dexlathe_dex::code::Label;
 use dexlathe_dex::{CallSiteId, Dex, Id, Importer, Pools, Version, Written};
-use dexlathe_files::Output;
+use dexlathe_files::{Output, has_extension};
 use foldhash::{HashMap, HashMapExt};
 use rayon::prelude::*;
 
@@ -99,10 +99,7 @@ impl<'s> Assembly<'s> {
     /// Writes one DEX file; or, if `path` ends in `.jar` or `.zip`, an archive of as many as the ids need.
     pub fn write(&self, path: &Path) -> Result<Vec<Written>> {
         let unfit = |cause| Error::Dex { location: path.display().to_string(), cause };
-        let is_named = |extensions: &[&str]| {
-            path.extension()
-                .is_some_and(|given| extensions.iter().any(|known| given.eq_ignore_ascii_case(known)))
-        };
+        let is_named = |extensions: &[&str]| extensions.iter().any(|known| has_extension(path, known));
         if is_named(&["apk", "aab", "apks", "xapk", "apkm", "smali"]) {
             let cause = io::Error::other(
                 "the output is a DEX file or a jar, so name it that; to change an app, add --into APP",

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use dexlathe_files::Error as FileError;
+use dexlathe_files::{Error as FileError, has_extension};
 use foldhash::HashSet;
 
 use crate::{Result, limits};
@@ -111,7 +111,7 @@ fn walk(
         }
         if kind.is_dir() || kind.is_symlink() && real.is_dir() {
             walk(&path, &real, visited, found)?;
-        } else if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("smali")) {
+        } else if has_extension(&path, "smali") {
             found.push((path, real));
         }
     }

@@ -17,7 +17,7 @@ pub enum Error {
     #[error(transparent)]
     Output(std::io::Error),
     #[error("pattern `{pattern}`: {cause}")]
-    Pattern { pattern: String, cause: &'static str },
+    Pattern { pattern: String, cause: String },
     #[error("{}: {cause}", path.display())]
     Symbols { path: PathBuf, cause: String },
 }

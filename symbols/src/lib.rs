@@ -43,6 +43,6 @@ pub use file::{
 };
 pub use mapping::{Class, Mapping, Method, Position};
 pub use method_set::MethodSet;
-pub use names::{Frame, MethodName, Source, descriptor, push_java_type};
+pub use names::{Frame, MethodName, Source, descriptor, java_type, push_java_type};
 pub use patterns::Filter;
 pub use retrace::{Retraced, retrace};

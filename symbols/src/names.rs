@@ -72,6 +72,13 @@ pub fn descriptor(java_type: &str) -> String {
     }
 }
 
+/// A type as Java writes it: `[B` is `byte[]`.
+pub fn java_type(descriptor: &str) -> String {
+    let mut name = String::with_capacity(descriptor.len());
+    push_java_type(&mut name, descriptor, |_| None);
+    name
+}
+
 /// Appends the Java form of a type descriptor: `[B` is `byte[]`. `rename` may replace a class's name.
 pub fn push_java_type<'a>(out: &mut String, descriptor: &str, rename: impl FnOnce(&str) -> Option<&'a str>) {
     let element = descriptor.trim_start_matches('[');

@@ -64,9 +64,9 @@ struct Pattern {
 
 impl Pattern {
     fn new(text: &str) -> Result<Self, Error> {
-        let refuse = |cause| Err(Error::Pattern { pattern: text.to_owned(), cause });
+        let refuse = |cause: &str| Err(Error::Pattern { pattern: text.to_owned(), cause: cause.to_owned() });
         if text.len() > limits::PATTERN_BYTES {
-            return refuse("is over 4,096 bytes long");
+            return refuse(&format!("is over {} bytes long", limits::PATTERN_BYTES));
         }
         let (path, list) = match text.trim().split_once('(') {
             None => (text.trim(), None),

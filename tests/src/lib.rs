@@ -8,10 +8,10 @@
 //!
 //! A test whose judge is missing is skipped, unless `DEXLATHE_REQUIRE_JUDGES` is set: then it fails.
 
-use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::{env, fs};
 
 /// Unwraps a judge, or ends the test as skipped.
 #[macro_export]
@@ -82,6 +82,14 @@ pub fn dexlathe() -> Command {
 /// A file or folder under `fixtures/`.
 pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures").join(name)
+}
+
+/// The names in a folder, in order. One that is missing has none.
+pub fn names_in(folder: &Path) -> Vec<String> {
+    let entries = fs::read_dir(folder).into_iter().flatten();
+    let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
 }
 
 /// Compiles Java sources under `fixtures/` to `out`, a `.dex` or a `.jar`.

@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
-pub(crate) use open::{apks_in, has_extension, in_order};
+pub(crate) use open::{apks_in, in_order};
 pub(crate) use package::{Package, PackageKind, ProfileFiles};
 pub use part::{DexFile, Part, PartId, Role};
 pub(crate) use part::{dex_name, dex_number};

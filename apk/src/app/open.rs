@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use bytes::Bytes;
-use dexlathe_files::Input;
+use dexlathe_files::{Input, has_extension};
 use rayon::prelude::*;
 
 use super::{Form, Package, PackageKind, Source};
@@ -15,10 +15,6 @@ use crate::error::{Within, fail};
 use crate::{Error, Result, limits};
 
 const ENCRYPTED: &str = "is encrypted, as APKMirror's older .apkm files are: get the app's APKs in the clear";
-
-pub(crate) fn has_extension(name: impl AsRef<Path>, extension: &str) -> bool {
-    name.as_ref().extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
-}
 
 /// Whether a file is an APK by its name. macOS leaves a `._` twin beside each file that it copies or zips.
 pub(crate) fn is_apk_name(name: &str) -> bool {

@@ -244,23 +244,4 @@ impl Part {
     pub fn signatures(&self) -> Result<Signatures> {
         Signatures::of(&self.package.archive).within(&self.package.name)
     }
-
-    /// Each entry of an APK that is not aligned, or is compressed where Android needs it stored,
-    /// as a sentence that starts with the entry's name.
-    pub fn alignment_faults(&self) -> Vec<String> {
-        let Some(manifest) = self.manifest().filter(|_| self.package.kind == PackageKind::Apk) else {
-            return Vec::new();
-        };
-        let fault = |entry: &Entry| {
-            let (name, alignment) = (entry.name.escape_debug(), entry.alignment());
-            if !entry.stored && manifest.needs_stored(&entry.name) {
-                return Some(format!("{name}: is compressed, but this app needs it stored"));
-            }
-            let misplaced = !entry.offset.is_multiple_of(alignment.into()) && !entry.name.ends_with('/');
-            misplaced.then(|| {
-                format!("{name}: starts at offset {}, not at a multiple of {alignment}", entry.offset)
-            })
-        };
-        self.entries().filter_map(fault).collect()
-    }
 }

@@ -72,11 +72,6 @@ impl Entry {
         self.stored
     }
 
-    /// The CRC-32 that the archive states for it.
-    pub fn crc32(&self) -> u32 {
-        self.crc32
-    }
-
     /// Its contents, which are borrowed from the archive if it is stored.
     pub fn read(&self) -> Result<Bytes> {
         if self.stored {

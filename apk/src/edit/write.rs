@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, mem};
 
-use dexlathe_files::{Output, refuse_overwriting};
+use dexlathe_files::{Output, has_extension, refuse_overwriting};
 use rayon::prelude::*;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, ZipArchive, ZipWriter};
 
 use super::Edit;
-use crate::app::{Form, Source, apks_in, has_extension, in_order};
+use crate::app::{Form, Source, apks_in, in_order};
 use crate::archive::Archive;
 use crate::error::{Within, fail};
 use crate::signing::{Key, KeyChoice, Sealed, Signing, is_signature_file};

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use dexlathe_dex::{Access, AnnotationItem, Class, Field, Method, Pools, TypeId, Value};
-use dexlathe_symbols::{Filter, MethodName, push_java_type};
+use dexlathe_symbols::{Filter, MethodName, java_type};
 use serde::Serialize;
 
 use super::plain;
@@ -79,9 +79,7 @@ struct Java<'j>(&'j Pools<'j>);
 
 impl Java<'_> {
     fn ty(&self, id: TypeId) -> String {
-        let mut name = String::new();
-        push_java_type(&mut name, &self.0.descriptor(id).to_str(), |_| None);
-        name
+        java_type(&self.0.descriptor(id).to_str())
     }
 
     /// Names each of `types`, after a keyword if there is any.

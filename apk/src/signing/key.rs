@@ -90,6 +90,13 @@ impl Private {
     }
 }
 
+/// Whose it is, and the file that it came from.
+impl std::fmt::Display for Key {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} from {}", self.certificate().subject, self.origin)
+    }
+}
+
 impl Key {
     pub(super) fn new(pkcs8: &[u8], chain: Vec<Vec<u8>>, origin: String) -> Result<Self> {
         let private = Private::parse(pkcs8)?;

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Cursor, DebugItem};
+use super::{Cursor, DebugEntry, DebugItem};
 use crate::code::{Handlers, Pc};
 use crate::format::{CodeHeader, TryItem, payload_ident};
 use crate::{Format, Opcode, Pools, Reference, Result};
@@ -161,6 +161,13 @@ impl<'a> CodeItem<'a> {
     pub fn debug_info(&self, pools: &Pools<'_>) -> Result<Option<DebugItem<'a>>> {
         let offset = self.header.debug_info_off;
         (offset != 0).then(|| DebugItem::read(self.bytes, offset, pools.stored)).transpose()
+    }
+
+    /// The lines in its debug info, by ascending address, as far as that can be read.
+    pub fn lines(&self, pools: &Pools<'_>) -> impl Iterator<Item = u32> + use<'a> {
+        let entries = self.debug_info(pools).ok().flatten().into_iter().flatten();
+        entries
+            .filter_map(|entry| if let Ok((_, DebugEntry::Line(line))) = entry { Some(line) } else { None })
     }
 }
 

@@ -1,6 +1,5 @@
 //! The names by which a field build's stacks are read. The app itself gets none of them.
 
-use dexlathe_dex::read::DebugEntry;
 use dexlathe_dex::{Access, Code, Dex, MethodId, PoolKind, Pools};
 use dexlathe_symbols::{Chunk, DexMethod};
 
@@ -40,9 +39,7 @@ pub(crate) fn of(Dex { pools, classes, .. }: &Dex<'_>) -> Chunk {
 /// The lowest and the highest.
 fn lines(code: &Code<'_>, pools: &Pools<'_>) -> Option<[u32; 2]> {
     let Code::Stored(code) = code else { return None };
-    let lines = code.debug_info(pools).ok()??.flatten().filter_map(|(_, entry)| match entry {
-        DebugEntry::Line(line) => Some([line, line]),
-        DebugEntry::Event(_) => None,
-    });
-    lines.reduce(|[low, high], [line, _]| [low.min(line), high.max(line)])
+    code.lines(pools)
+        .map(|line| [line, line])
+        .reduce(|[low, high], [line, _]| [low.min(line), high.max(line)])
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use dexlathe_apk::App;
 use dexlathe_dex::{Access, Dex, Importer, MethodId, Pools, Version};
+use dexlathe_files::has_extension;
 use dexlathe_smali_lite::{Assembly, Source};
 
 use super::rules::Advice;
@@ -38,9 +39,7 @@ pub(super) struct Hook {
 
 /// Reads DEX files, jars of them, smali files and folders of those. Also gives each file that it has read.
 pub(super) fn load(paths: &[PathBuf]) -> Result<(Dex<'static>, Vec<PathBuf>), Error> {
-    let is_text = |path: &&PathBuf| {
-        path.is_dir() || path.extension().is_some_and(|it| it.eq_ignore_ascii_case("smali"))
-    };
+    let is_text = |path: &&PathBuf| path.is_dir() || has_extension(path, "smali");
     let (texts, binaries): (Vec<_>, Vec<_>) = paths.iter().partition(is_text);
     let (mut all, mut read) = (Dex::new(Version::V035), Vec::new());
     for path in binaries {

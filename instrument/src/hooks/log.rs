@@ -3,7 +3,7 @@
 use dexlathe_dex::build::{CodeBuilder, Var};
 use dexlathe_dex::{self as dex, Dex};
 use dexlathe_runtime::HOOKS_DEX;
-use dexlathe_symbols::{Filter, Mapping};
+use dexlathe_symbols::{Filter, java_type};
 
 use super::rename::renamed_classes;
 use super::rules::{Advice, Rule, When};
@@ -28,9 +28,8 @@ pub(super) fn rule(patterns: &[String], exclude: &[String]) -> Result<Rule, Erro
 pub(super) fn runtime(program: &Program<'_>, logs: bool, is_packaged: bool) -> dex::Result<Dex<'static>> {
     let mut dex = Dex::read(HOOKS_DEX)?;
     if logs {
-        let none = Mapping::default();
         let table =
-            renamed_classes(program).map(|(now, real)| format!("{}/{real}/", none.type_name(&now.to_str())));
+            renamed_classes(program).map(|(now, real)| format!("{}/{real}/", java_type(&now.to_str())));
         let table: String = table.collect();
         answer(&mut dex, "renamedClasses()Ljava/lang/String;", |code| code.string(&table))?;
         answer(&mut dex, "isPackaged()Z", |code| code.int(is_packaged.into()))?;

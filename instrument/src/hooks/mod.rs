@@ -34,7 +34,7 @@ use self::plan::{Planner, Resolved, Woven};
 use self::rules::{Advice, Rule, RuleFile};
 use self::weave::Weaver;
 use crate::pass::{File, Method, Pass, Program};
-use crate::{Error, Options};
+use crate::{Error, Options, limits};
 
 /// The group of all the user's hooks that only look on. They stay out together, so that each `before` has its `after`.
 const OBSERVERS: u16 = 0;
@@ -80,8 +80,8 @@ impl HookPass {
             source = RuleFile::open(path)?;
             let paths;
             (paths, rules) = source.parse()?;
-            if rules.is_empty() || rules.len() > crate::limits::RULES {
-                return Err(Error::unfit(path, "must have from 1 to 10,000 rules"));
+            if rules.is_empty() || rules.len() > limits::RULES {
+                return Err(Error::unfit(path, format_args!("must have from 1 to {} rules", limits::RULES)));
             }
             (code, inputs) = code::load(&paths)?;
             inputs.push(path.clone());

@@ -3,7 +3,7 @@
 use dexlathe_dex::{
     Dex, FieldId, FieldRef, Id, Importer, MethodId, MethodRef, Mutf8, PoolKind, Pools, TypeId, limits,
 };
-use dexlathe_symbols::Mapping;
+use dexlathe_symbols::{descriptor, java_type};
 use foldhash::HashMap;
 
 use super::code::Signature;
@@ -14,12 +14,12 @@ use crate::pass::{Defined, Program};
 pub(super) fn renamed_classes<'p>(
     program: &Program<'p>,
 ) -> impl Iterator<Item = (Mutf8<'p>, String)> + use<'p> {
-    let (mapping, none) = (program.mapping(), Mapping::default());
+    let mapping = program.mapping();
     let files = program.files().iter().filter(|_| !mapping.is_empty());
     let descriptors = files.flat_map(|dex| dex.classes.iter().map(|class| dex.pools.descriptor(class.ty)));
     descriptors
         .map(|descriptor| (descriptor, mapping.type_name(&descriptor.to_str())))
-        .filter(move |(descriptor, real)| none.type_name(&descriptor.to_str()) != *real)
+        .filter(|(descriptor, real)| java_type(&descriptor.to_str()) != *real)
 }
 
 struct Renamer<'r> {
@@ -35,7 +35,7 @@ struct Renamer<'r> {
 pub(super) fn for_app(code: &Dex<'static>, program: &mut Program<'_>) -> Result<Dex<'static>, Error> {
     let is_shared = |ty| program.class(code.pools.descriptor(ty)).is_some();
     let own = code.classes.iter().enumerate().filter(|(_, class)| !is_shared(class.ty));
-    let classes = renamed_classes(program).map(|(now, real)| (format!("L{};", real.replace('.', "/")), now));
+    let classes = renamed_classes(program).map(|(now, real)| (descriptor(&real), now));
     let renamer = Renamer {
         program,
         code,

@@ -175,7 +175,11 @@ impl RuleFile {
     pub fn open(path: &Path) -> Result<Self, Error> {
         let bytes = Input::open(path)?;
         if bytes.len() > limits::RULE_FILE_BYTES {
-            return Err(Error::unfit(path, "is over 1 MiB, which is the limit for a rule file"));
+            let limit = limits::RULE_FILE_BYTES >> 20;
+            return Err(Error::unfit(
+                path,
+                format_args!("is over {limit} MiB, which is the limit for a rule file"),
+            ));
         }
         let text = str::from_utf8(&bytes)
             .map_err(|cause| Error::unfit(path, format_args!("is not UTF-8: {cause}")))?;

@@ -125,7 +125,7 @@ impl Writer<'_> {
         }
     }
 
-    pub(super) fn instruction(&mut self, listing: &Listing<'_>, at: Label) {
+    fn instruction(&mut self, listing: &Listing<'_>, at: Label) {
         match listing.body.payload_at(at) {
             Some(payload) => self.payload(listing, payload),
             None => self.operation(listing, &listing.body.instructions[at.index()]),

@@ -88,11 +88,6 @@ impl<'p> Printer<'p> {
         })
     }
 
-    /// The instruction at `label`, without indent or line end.
-    pub fn instruction(&self, body: &Body, label: Label) -> String {
-        self.print(|writer| writer.instruction(&Listing::new(body, self.style), label))
-    }
-
     /// The instruction at `label`, marked by `-->`, with up to `reach` more on each side and their labels.
     pub fn window(&self, body: &Body, label: Label, reach: usize) -> String {
         self.print(|writer| writer.window(&Listing::new(body, self.style), label, reach))

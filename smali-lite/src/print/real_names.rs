@@ -1,6 +1,5 @@
 //! Comments from a mapping. They appear only where it changes something.
 
-use dexlathe_dex::read::DebugEntry;
 use dexlathe_dex::{Code, Method, MethodId, Pools, Reference};
 use dexlathe_symbols::{self as symbols, Mapping, Position};
 
@@ -27,10 +26,7 @@ pub(crate) fn with_real_method<T>(
 /// A method and where it starts, which tells apart overloads that R8 has changed.
 pub(crate) fn identity(method: &Method<'_>, pools: &Pools<'_>) -> (MethodId, Position) {
     let first_line = match &method.code {
-        Some(Code::Stored(item)) => item.debug_info(pools).ok().flatten().and_then(|item| {
-            item.map_while(Result::ok)
-                .find_map(|(_, entry)| if let DebugEntry::Line(line) = entry { Some(line) } else { None })
-        }),
+        Some(Code::Stored(item)) => item.lines(pools).next(),
         Some(Code::Edited(body)) => body.lines().first().map(|line| line.number),
         None => None,
     };

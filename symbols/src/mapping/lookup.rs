@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::Mapping;
 use super::members::{Compiled, Members, Note, Origin, Stretch};
-use crate::names::push_java_type;
+use crate::names::java_type;
 use crate::{Frame, MethodName, Source};
 
 /// A place in a method, as a stack trace would number it.
@@ -40,8 +40,7 @@ impl Mapping {
     /// The class with this descriptor. `source_file` is the one that its DEX gives.
     pub fn class<'a>(&'a self, descriptor: &str, source_file: Option<&'a str>) -> Class<'a> {
         let parsed = self.0.borrow_dependent();
-        let mut own_name = String::with_capacity(descriptor.len());
-        push_java_type(&mut own_name, descriptor, |_| None);
+        let own_name = java_type(descriptor);
         let section = parsed.index.find(&own_name);
         let name = section.map_or(Cow::Owned(own_name), |section| parsed.index.sections[section].real.into());
         // Shrinkers put placeholders such as `SourceFile` or `r8-map-id-…` here; real files have an extension.

@@ -18,7 +18,7 @@ use crate::mapping::Text;
 use crate::mapping::fit::{map_id_in, same_id};
 use crate::mapping::index::Index;
 use crate::mapping::members::Members;
-use crate::{Error, Symbols, limits};
+use crate::{Error, Symbols, descriptor, limits};
 
 /// What [`retrace`] found.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -69,7 +69,8 @@ pub fn retrace(
         {
             0 => return Ok(retracer.found),
             limits::TRACE_LINE_BYTES => {
-                return Err(unreadable(io::Error::other("a line is over 64 MiB long")).into());
+                let cause = format!("a line is over {} MiB long", limits::TRACE_LINE_BYTES >> 20);
+                return Err(unreadable(io::Error::other(cause)).into());
             }
             _ => {}
         }
@@ -143,7 +144,7 @@ impl Retracer<'_> {
         }
         out.push_str(&line[copied..]);
         if let Some(class) = thrown {
-            self.context.thrown = Some(format!("L{};", class.replace('.', "/")));
+            self.context.thrown = Some(descriptor(class));
         }
     }
 

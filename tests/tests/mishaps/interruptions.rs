@@ -5,14 +5,7 @@ use std::io::Read;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use dexlathe_tests::{Run, corpus, dexlathe, fixture, need};
-
-fn names_in(folder: &Path) -> Vec<String> {
-    let entries = fs::read_dir(folder).into_iter().flatten();
-    let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
-    names.sort();
-    names
-}
+use dexlathe_tests::{Run, corpus, dexlathe, fixture, names_in, need};
 
 /// Sends `signal` to a run of `disasm` as soon as that has begun to write. Says whether it came in time.
 fn interrupt_disasm(app: &Path, output: &Path, signal: &str) -> bool {

@@ -22,7 +22,8 @@ fn every_apk_keeps_its_entries_and_passes_the_judges() {
 
         let [before, after] = [&input, &output].map(|path| App::open(path).unwrap());
         assert_eq!(before.content_hash(), after.content_hash());
-        assert_eq!(after.main_part().alignment_faults(), [""; 0]);
+        let faults = after.main_part().alignment_faults();
+        assert!(faults.is_empty(), "{faults:?}");
         assert_eq!(after.main_part().signatures().unwrap().certificates[0].sha256, signer(&verdict));
         assert_eq!(before.coverage_notes(), [""; 0]);
 
@@ -67,7 +68,10 @@ fn signers_and_faults_are_read() {
         assert_eq!(found.certificates[0].sha256, signer(&judges.verify(&corpus.join(name), &[])), "{name}");
     }
     let faults = App::open(&corpus.join("apksig-unaligned.apk")).unwrap().main_part().alignment_faults();
-    assert!(faults.iter().any(|fault| fault.contains(".so") && fault.contains("16384")), "{faults:?}");
+    assert!(
+        faults.iter().any(|fault| fault.message.contains(".so") && fault.message.contains("16384")),
+        "{faults:?}"
+    );
 }
 
 #[test]

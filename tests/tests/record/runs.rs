@@ -4,9 +4,9 @@ use std::fs;
 use std::io::Write;
 
 use dexlathe_apk::manifest::{Element, attr};
-use dexlathe_tests::{Run, need};
+use dexlathe_tests::{Run, names_in, need};
 
-use crate::support::{PACKAGE, Phone, SERIAL, names_in, said};
+use crate::support::{PACKAGE, Phone, SERIAL, said};
 
 #[test]
 fn one_command_goes_from_an_apk_to_a_summary() {

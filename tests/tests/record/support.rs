@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use std::sync::{LazyLock, OnceLock};
 
 use dexlathe_apk::{App, Edit, KeyChoice, PartId, Signing};
-use dexlathe_tests::{Run, Tool, compile_java, dexlathe, fixture};
+use dexlathe_tests::{Run, Tool, compile_java, dexlathe, fixture, names_in};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -157,13 +157,6 @@ impl Phone {
         };
         (calls("onCreate"), calls("sell"))
     }
-}
-
-pub fn names_in(folder: &Path) -> Vec<String> {
-    let entries = fs::read_dir(folder).into_iter().flatten();
-    let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
-    names.sort();
-    names
 }
 
 /// Expects the exit status `code`, and gives standard output and standard error together.

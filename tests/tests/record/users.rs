@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use dexlathe_tests::{Run, need};
+use dexlathe_tests::{Run, names_in, need};
 
-use crate::support::{PACKAGE, Phone, names_in};
+use crate::support::{PACKAGE, Phone};
 
 #[test]
 fn a_new_app_stays_out_of_the_work_profile() {

@@ -30,7 +30,7 @@ impl Args {
         dexlathe_files::refuse_overwriting(&self.output, self.signing.files())?;
         let staged = app.edit().write(&self.output, &self.signing.resolve()?)?;
         let outcome = match staged.key() {
-            Some(key) => format!("signed by {} from {}", key.certificate().subject, key.origin()),
+            Some(key) => format!("signed by {key}"),
             None => "not signed".to_owned(),
         };
         staged.commit()?;

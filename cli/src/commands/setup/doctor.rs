@@ -16,10 +16,9 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Status> {
-        let key = Key::load_default().map_err(anyhow::Error::from).map(|key| {
-            let certificate = key.certificate();
-            format!("{} from {}, SHA-256 {}", certificate.subject, key.origin(), certificate.sha256)
-        });
+        let key = Key::load_default()
+            .map_err(anyhow::Error::from)
+            .map(|key| format!("{key}, SHA-256 {}", key.certificate().sha256));
         let adb = dexlathe_record::describe_adb().map_err(anyhow::Error::from);
         // Without adb, the phone's check would only say the same again.
         let phone = adb.is_ok().then(|| Ok(dexlathe_record::describe_phone(self.device.serial())?));

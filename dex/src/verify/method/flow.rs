@@ -3,7 +3,6 @@
 //! Paths are taken in ART's order, because a few of its rules depend on which path arrives first.
 
 use super::explain::Clash;
-use super::shape::takes_result;
 use super::{Check, Checked};
 use crate::code::{Instruction, Label, Reg};
 use crate::verify::Severity;
@@ -198,8 +197,8 @@ impl Check<'_> {
     }
 
     fn jump(&mut self, to: Label) -> Checked {
-        let opcode = self.body.instructions[to.index()].opcode;
-        if takes_result(opcode) || opcode == Opcode::MoveException {
+        let target @ Instruction { opcode, .. } = self.body.instructions[to.index()];
+        if target.takes_result() || opcode == Opcode::MoveException {
             return self.reject(format_args!("no branch may lead to a {}", opcode.mnemonic()));
         }
         self.merge(Some(self.at), to)

@@ -122,7 +122,7 @@ impl Check<'_> {
                 let caught = &mut self.junction(label)?.caught;
                 let join = |known: Type| known.merge(ty, |a, b| hierarchy.join(a, b));
                 *caught = Some(caught.filter(|&known| known != ty).map_or(ty, join));
-                if takes_result(body.instructions[label.index()].opcode) {
+                if body.instructions[label.index()].takes_result() {
                     self.at = label;
                     return self.reject("a handler cannot start with move-result");
                 }
@@ -130,8 +130,4 @@ impl Check<'_> {
         }
         Ok(())
     }
-}
-
-pub(super) fn takes_result(opcode: Opcode) -> bool {
-    matches!(opcode, Opcode::MoveResult | Opcode::MoveResultWide | Opcode::MoveResultObject)
 }
