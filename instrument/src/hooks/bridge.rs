@@ -72,6 +72,8 @@ pub(super) struct Bridge {
     pub keeps: bool,
     /// For a redirect, the call to make while the hook runs. Without one, the hook runs again.
     pub original: Option<Original>,
+    /// A class of the app that it must cast to, and that only code in the same package can name.
+    pub hidden: Option<String>,
 }
 
 /// The methods that woven code calls for a [`Bridge`].

@@ -6,7 +6,7 @@ use dexlathe_dex::code::{Body, Label};
 use dexlathe_dex::edit::Construction;
 use dexlathe_dex::read::CodeItem;
 use dexlathe_dex::verify::Fit;
-use dexlathe_dex::{Access, Code, Dex, Id, Method, MethodId, Opcode, PoolKind, Reference};
+use dexlathe_dex::{Access, Code, Dex, Id, Method, MethodId, Mutf8, Opcode, PoolKind, Reference};
 use dexlathe_symbols::MethodName;
 use foldhash::HashSet;
 use rayon::prelude::*;
@@ -225,10 +225,20 @@ impl FilePlanner<'_> {
             bridge.trusts_result =
                 assignable(&bridge.hook.signature.returns, &subject.signature.returns, self.planner.program)
                     == Fit::Yes;
+            let result = (!bridge.trusts_result).then_some(&subject.signature.returns);
+            let parameters = subject.signature.parameters.iter().filter(|_| bridge.original.is_some());
+            bridge.hidden = result.into_iter().chain(parameters).find_map(|ty| self.hidden_class(ty));
             bridge.returns = subject.signature.returns;
             visit(bridge, (at, callee.name.clone()));
         }
         Ok(())
+    }
+
+    /// The class of a type or of its elements, if the app defines it and it is not public.
+    fn hidden_class(&self, descriptor: &str) -> Option<String> {
+        let class = descriptor.trim_start_matches('[');
+        let defined = self.planner.program.class(Mutf8(&Mutf8::encode(class)))?;
+        (!defined.class.access.contains(Access::PUBLIC)).then(|| class.to_owned())
     }
 
     /// `takes_all` has the bridge take the object and each argument, whatever the hook takes.
@@ -277,6 +287,7 @@ impl FilePlanner<'_> {
             trusts_result: false,
             keeps: false,
             original: None,
+            hidden: None,
         })
     }
 }

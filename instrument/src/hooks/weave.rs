@@ -38,7 +38,8 @@ pub(crate) struct Weaver {
 }
 
 impl Weaver {
-    /// Adds the bridges to the file. They go in their hook's package, so that they can name what it can.
+    /// Adds the bridges to the file. They go in their hook's package, so that they can name what it can, unless
+    /// they need a [hidden](Bridge::hidden) class.
     pub(super) fn new(file: &mut File<'_, '_>, plan: &[Woven], groups: u16) -> dex::Result<Self> {
         let (position, pools) = (file.position(), file.pools());
         let (mut built, mut classes) = (HashMap::default(), Vec::<(&str, Class<'static>)>::new());
@@ -55,7 +56,7 @@ impl Weaver {
             if built.contains_key(bridge) {
                 continue;
             }
-            let owner = &*bridge.hook.class;
+            let owner = bridge.hidden.as_deref().unwrap_or(&bridge.hook.class);
             let mut class = match classes.iter().position(|&(known, _)| known == owner) {
                 Some(known) => ClassBuilder::resume(pools, classes.remove(known).1),
                 None => {

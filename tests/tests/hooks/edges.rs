@@ -3,9 +3,10 @@
 use std::fs;
 
 use dexlathe_smali_lite::assemble;
-use dexlathe_tests::{fixture, need};
+use dexlathe_tests::{Run, Tool, fixture, need};
 
 use crate::support::{assert_prints, programs};
+use crate::traced::Traced;
 
 /// Each class should print `expected`.
 #[track_caller]
@@ -102,4 +103,15 @@ fn replace() {
         fail [8796093022208, 5] locked: true
         -17179869184";
     check(rules, expected);
+}
+
+#[test]
+fn a_redirected_call_can_take_and_give_a_class_that_is_not_public() {
+    need!(Tool::art("dalvikvm"));
+    let folder = tempfile::tempdir().unwrap();
+    let (source, input) =
+        (fs::read_to_string(fixture("hooks/hidden/App.smali")).unwrap(), folder.path().join("app.dex"));
+    fs::write(&input, assemble(&source).unwrap().write().unwrap()).unwrap();
+    let traced = Traced::new(&input, ["--hooks", fixture("hooks/hidden/hooks.toml").to_str().unwrap()]);
+    assert_eq!(traced.dalvikvm().arg("app.Main").succeeds(), "secret\n");
 }
