@@ -85,6 +85,9 @@ impl Output {
             if path.metadata().is_ok_and(|existing| !existing.is_file()) {
                 return Err(io::Error::other("exists and is not a regular file"));
             }
+            if path.to_string_lossy().ends_with(std::path::is_separator) {
+                return Err(io::Error::other("names a folder, but the output is one file"));
+            }
             let is_link = path.is_symlink() && path.exists();
             AtomicWriteFile::options().read(true).open(if is_link {
                 path.canonicalize()?

@@ -27,6 +27,13 @@ pub struct ConfigArgs {
     no_config: bool,
 }
 
+impl ConfigArgs {
+    /// The file, which need not exist.
+    pub fn path(&self) -> &Path {
+        self.config.as_deref().unwrap_or(Path::new(Config::FILE_NAME))
+    }
+}
+
 /// Reads the file that was named, or else the one in the working folder if it is there.
 pub fn find(named: Option<&Path>) -> anyhow::Result<Option<Config>> {
     let Some(path) = named.or(Some(Path::new(Config::FILE_NAME)).filter(|path| path.exists())) else {

@@ -143,7 +143,9 @@ impl Args {
     pub fn run(self) -> anyhow::Result<Status> {
         let output = self.output.unwrap_or_default();
         for output in self.test_output.iter().chain([&output]).filter(|_| !self.dry_run) {
-            dexlathe_files::refuse_overwriting(output, self.signing.files())?;
+            let captures = self.probes.prune.iter().map(PathBuf::as_path);
+            let inputs = self.signing.files().chain(captures).chain([self.config.path()]);
+            dexlathe_files::refuse_overwriting(output, inputs)?;
         }
         let options = self.field.apply(self.probes.options(self.signing.resolve()?)?);
         let options = Options { log: self.log, hooks: self.hooks, ..options };

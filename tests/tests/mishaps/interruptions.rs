@@ -88,3 +88,15 @@ fn an_output_that_is_a_link_stays_one() {
     assert!(link.is_symlink());
     assert!(fs::read_to_string(target).unwrap().starts_with('{'));
 }
+
+#[test]
+fn an_app_is_not_written_over_its_options_or_in_place_of_a_folder() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("dexlathe.toml"), "[instrument]\nall = true\n").unwrap();
+    for (output, cause) in [("dexlathe.toml", "is also an input"), ("new/", "names a folder")] {
+        let mut run = dexlathe();
+        run.arg("instrument").arg(fixture("app/demo.apk")).args(["--no-sign", "-o", output]);
+        run.current_dir(&folder).is_refused(&[output, cause]);
+    }
+    assert_eq!(names_in(folder.path()), ["dexlathe.toml"]);
+}
