@@ -31,6 +31,7 @@ impl Amount {
             (_, "") if number == 0.0 => Some(0.0),
             (Unit::Count | Unit::Bytes, "") => (!digits.contains('.')).then_some(1.0),
             (Unit::Count, _) => None,
+            (_, suffix) if !suffix.chars().all(char::is_alphabetic) => None,
             (Unit::Bytes, suffix) => suffix.parse().ok().map(|unit: bytesize::Unit| unit * 1.0),
             (Unit::Nanoseconds, suffix) => humantime::parse_duration(&format!("1{}", suffix.to_lowercase()))
                 .ok()
@@ -74,7 +75,12 @@ mod tests {
     fn doubtful_amounts_are_refused() {
         let cases =
             [("1,500", Count), ("1.000", Count), ("0.02", Bytes), ("-5%", Bytes), ("20", Nanoseconds)];
-        for (text, unit) in cases.into_iter().chain([("20 ms", Bytes), ("2 KB", Count), ("", Count)]) {
+        for (text, unit) in cases.into_iter().chain([
+            ("20 ms", Bytes),
+            ("2 KB", Count),
+            ("", Count),
+            ("2 500 ms", Nanoseconds),
+        ]) {
             assert!(Amount::parse(text, unit).is_err(), "{text}");
         }
     }

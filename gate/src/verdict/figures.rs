@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use crate::baseline::{Recording, Runs, STARTUP, Shipped, Stretch, Table, Time};
-use crate::config::{Budget, Metric};
+use crate::config::{Budget, CALLS, Metric};
 
 /// Stands for the part of the DEX files that belongs to no one class.
 pub const SHARED: &str = "(shared among classes)";
+const PATHLESS: &str = "have calls without a path, which may match";
 
 /// Rows that add up to a budget's figure.
 pub struct Figures<'a> {
@@ -59,7 +60,7 @@ impl<'a> Figures<'a> {
         };
         let span = budget.span.as_ref().map_or(STARTUP, |span| span.get_ref());
         let stretch = stretch.ok_or_else(|| format!("have no figures for the span {span}"))?;
-        if let Some(reason) = unrecorded(captures, whole, budget.metric) {
+        if let Some(reason) = unrecorded(captures, whole, stretch, budget) {
             return Err(reason.to_owned());
         }
 
@@ -90,9 +91,7 @@ impl<'a> Figures<'a> {
                         "have no time for this pattern; write the baseline again with this budget".into()
                     );
                 }
-                Some(Time { folded: true, .. }) => {
-                    return Err("have calls without a path, which may match".into());
-                }
+                Some(Time { folded: true, .. }) => return Err(PATHLESS.into()),
                 Some(own) => Self { time, ..table(&own.outermost) },
             },
             other => unreachable!("{other:?} comes from the app"),
@@ -113,16 +112,24 @@ impl<'a> Figures<'a> {
     }
 }
 
-/// Why a figure of zero would not mean that nothing happened.
-fn unrecorded(captures: &Recording, whole: &Stretch, metric: Metric) -> Option<&'static str> {
+/// Why the rows would not have all that happened.
+fn unrecorded(
+    captures: &Recording,
+    whole: &Stretch,
+    stretch: &Stretch,
+    budget: &Budget,
+) -> Option<&'static str> {
     use Metric::*;
-    match metric {
+    let may_be_covered = |call: &String| !call.contains(CALLS) && !budget.covers(call);
+    match budget.metric {
         Calls | StartupClasses | Time if whole.calls.is_empty() => Some("have no calls"),
         Objects | AllocatedBytes if captures.sampled => Some("have only sampled allocations"),
-        Objects | AllocatedBytes if whole.allocations.is_empty() && captures.has_option("--no-allocs") => {
+        // The agent's allocations are in the whole run, but in no span.
+        Objects | AllocatedBytes if stretch.allocations.is_empty() && captures.has_option("--no-allocs") => {
             Some("were made with --no-allocs")
         }
         BlockingCalls if !captures.has_option("--calls") => Some("were made without --calls"),
+        BlockingCalls if stretch.blocking_calls.keys().any(may_be_covered) => Some(PATHLESS),
         StartupTime if captures.startup_ns.is_empty() => Some("have no first frame"),
         // Only an installed app knows its API level.
         SlowFrames if !captures.conditions.contains_key("api") => {

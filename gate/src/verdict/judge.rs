@@ -51,6 +51,9 @@ pub fn check(budget: &Budget, before: Option<&Baseline>, after: &Baseline, notes
     });
 
     let (nature, unit) = (budget.metric.nature(), check.unit);
+    // A ceiling holds for what was measured, whatever allowance the comparison makes.
+    let measured = Estimate::of(&new.totals(), nature);
+    check.after = Some(measured.value as i64);
     match comparable {
         Err(reason) if budget.max_increase.is_some() => check.find(None, reason),
         Err(_) => {}
@@ -75,11 +78,10 @@ pub fn check(budget: &Budget, before: Option<&Baseline>, after: &Baseline, notes
             }
         }
     }
-    let level = Estimate::of(&new.totals(), nature);
-    check.after = Some(level.value as i64);
     if let Some(max) = budget.max {
-        let finding = format!("is {}, and may be {}", unit.show(level.value as i64), unit.show(max as i64));
-        check.hold(level, max, finding, None);
+        let finding =
+            format!("is {}, and may be {}", unit.show(measured.value as i64), unit.show(max as i64));
+        check.hold(measured, max, finding, None);
     }
     match check.outcome {
         Outcome::Failed if check.before.is_none() => check.causes = causes::rank(None, &new.parts(), unit),
@@ -120,6 +122,9 @@ fn even_out<'a>(
     new: &mut Figures<'a>,
     notes: &mut Vec<String>,
 ) -> Vec<Excuse> {
+    if budget.max_increase.is_none() {
+        return Vec::new();
+    }
     if budget.metric == Metric::Permissions {
         // One that went does not make up for one that came.
         old.rows.retain(|name, _| new.rows.contains_key(name));
@@ -134,7 +139,7 @@ fn even_out<'a>(
         uneven.sort_by_key(|&(_, change)| Reverse(change.unsigned_abs()));
         notes.extend(uneven.first().map(|(largest, _)| {
             let (name, methods) = (budget.name(), counted(uneven.len(), "method", "methods"));
-            format!("{name}: one build inlined or filtered {methods} that the other did not, such as {largest}. The baseline's figures stand for those.")
+            format!("{name}: one build inlined or filtered {methods} that the other did not, such as {largest}. The change leaves those out.")
         }));
     }
     if budget.metric == Metric::Time {

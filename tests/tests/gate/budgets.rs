@@ -191,6 +191,35 @@ fn a_method_that_only_one_build_filtered_is_no_regression() {
     project.judge(&[USUAL; 5], 3).assert_unsure_because("only one build inlined or filtered");
 }
 
+#[test]
+fn a_ceiling_counts_a_method_that_the_baseline_filtered() {
+    let project = Project::new();
+    project.make_up("old", &[Figures { parse: Probing::Filtered, ..USUAL }]);
+    project.baseline("old");
+    project.budgets(&["metric = 'calls'; max = 9500"]);
+    assert_eq!(project.judge(&[USUAL], 1).culprits(), [("calls", PARSE)]);
+    project.budgets(&["metric = 'calls'; max = 9500; max_increase = '2%'"]);
+    project.judge(&[USUAL], 1);
+}
+
+#[test]
+fn a_figure_that_lacks_rows_never_passes() {
+    let project = Project::new();
+    let mut gate = project.run("gate new");
+    let mut said = |code| String::from_utf8(gate.ends_with(code).stdout).unwrap();
+
+    // As with the agent alone, the whole run has allocations and the span has none.
+    project.make_up("new", &[Figures { filters: "--no-allocs", draw_span: Some("scroll"), ..USUAL }]);
+    project.budgets(&["metric = 'objects'; span = 'scroll'; max = 0"]);
+    assert!(said(3).contains("--no-allocs"));
+
+    project.make_up("new", &[Figures { filters: "--calls", sleeps: 3, ..USUAL }]);
+    project.budgets(&["metric = 'blocking_calls'; pattern = 'shop.ui.**'; max = 0"]);
+    assert!(said(3).contains("without a path"));
+    project.budgets(&["metric = 'blocking_calls'; pattern = 'Thread.sleep'; max = 0"]);
+    assert!(said(1).contains("java.lang.Thread.sleep(long)"));
+}
+
 /// A project that fails its gate on `new.apk new`, because of an entry with a name that is also markup.
 pub fn failing() -> Project {
     let project = Project::initialised();

@@ -3,8 +3,8 @@
 use std::fs::{self, File};
 
 use dexlathe_capture::layout::Event;
-use dexlathe_capture::{Builder, MethodId, SiteId};
-use dexlathe_symbols::{self as symbols, Chunk, Frame, Mapping, MethodName, Probing, Size};
+use dexlathe_capture::{Builder, Flat, MethodId, SiteId};
+use dexlathe_symbols::{self as symbols, CallKind, Chunk, Frame, Mapping, MethodName, Probing, Size};
 
 use crate::support::Project;
 
@@ -32,6 +32,11 @@ pub struct Figures {
     pub device: &'static str,
     /// Whether `PARSE` has probes.
     pub parse: Probing,
+    pub filters: &'static str,
+    /// The span in which it draws.
+    pub draw_span: Option<&'static str>,
+    /// Calls of `Thread.sleep`, whose paths were folded away.
+    pub sleeps: u64,
 }
 
 pub const USUAL: Figures = Figures {
@@ -44,6 +49,9 @@ pub const USUAL: Figures = Figures {
     dropped: 0,
     device: "Pixel",
     parse: Probing::Timed,
+    filters: "default",
+    draw_span: None,
+    sleeps: 0,
 };
 
 fn capture(run: u64, figures: Figures) -> Vec<u8> {
@@ -54,7 +62,7 @@ fn capture(run: u64, figures: Figures) -> Vec<u8> {
     let mut capture = Builder::new(BUILD, pid, "shop");
     capture.condition("api", "34");
     capture.condition("device", figures.device);
-    capture.condition("filters", "default");
+    capture.condition("filters", figures.filters);
     capture.dropped(figures.dropped);
     let main = capture.thread(pid, "main");
 
@@ -69,7 +77,12 @@ fn capture(run: u64, figures: Figures) -> Vec<u8> {
         capture.calls(load, id(PARSE), figures.parses, time(parse_ms));
     }
 
-    let root = capture.tree(main, None);
+    let span = figures.draw_span.map(|name| capture.span(name, None, 1000 * MS..2000 * MS));
+    let root = capture.tree(main, span);
+    if figures.sleeps > 0 {
+        let method = MethodId(METHODS.len() as u32);
+        capture.flat(root, Flat { method, calls: figures.sleeps, total_ns: MS, self_ns: MS });
+    }
     let draw = capture.calls(root, id(DRAW), figures.draws, time(30));
     capture.calls(draw, MethodId(5), 10, time(10));
     for frame in 0..figures.slow_frames {
@@ -92,6 +105,10 @@ impl Project {
         for name in METHODS {
             let probing = if name == PARSE { runs[0].parse } else { Probing::Timed };
             chunk.push_method(symbols::MethodSymbol { start: frame(name), probing });
+        }
+        if runs[0].sleeps > 0 {
+            let (start, probing) = (frame("java.lang.Thread.sleep(long)"), Probing::Called(CallKind::Wait));
+            chunk.push_method(symbols::MethodSymbol { start, probing });
         }
         let (container, size) = (symbols::MethodId(2), Size::Exact(24));
         chunk.push_site(symbols::SiteSymbol {
