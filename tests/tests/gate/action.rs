@@ -58,6 +58,25 @@ fn the_script_gates_summarises_and_keeps_one_comment() {
 }
 
 #[test]
+fn a_copy_within_another_repository_has_a_key_that_follows_its_sources() {
+    let (git, project) = (need!(Tool::find("git")), Project::new());
+    git.command().args(["init", "--quiet"]).current_dir(project.path("")).succeeds();
+    project.write("tools/dexlathe/action/install", fs::read(action().join("install")).unwrap());
+    let key = |source: &str| {
+        project.write("tools/dexlathe/a file.rs", source);
+        project.write("outputs", "");
+        // `dexlathe` may be installed elsewhere on the path.
+        let mut install = Command::new("bash");
+        install.args(["tools/dexlathe/action/install", "key"]).current_dir(project.path(""));
+        install.envs([("PATH", "/usr/bin:/bin"), ("RUNNER_OS", "Linux"), ("RUNNER_ARCH", "X64")]);
+        install.env("RUNNER_TEMP", project.path("")).env("GITHUB_OUTPUT", project.path("outputs")).succeeds();
+        project.read("outputs")
+    };
+    assert!(key("one").starts_with("key=dexlathe-Linux-X64-"));
+    assert_ne!(key("one"), key("two"));
+}
+
+#[test]
 fn actionlint_accepts_the_example_with_our_inputs() {
     let (actionlint, project) = (need!(Tool::find("actionlint")), Project::new());
     let example = fs::read_to_string(action().join("example-workflow.yml")).unwrap();
