@@ -6,14 +6,13 @@ use std::path::{Path, PathBuf};
 
 use dexlathe_apk::manifest::{Element, attr};
 use dexlathe_apk::{App, Form, Manifest, Part, Role};
-use dexlathe_runtime::LIBRARY_FILE;
+use dexlathe_runtime::{LIBRARY_FILE, PROVIDER_CLASS};
 
 use crate::Result;
 use crate::error::{At, refuse};
 
 const LAUNCHER_CATEGORIES: [&str; 2] =
     ["android.intent.category.LAUNCHER", "android.intent.category.LEANBACK_LAUNCHER"];
-pub const PROFILE_RECEIVER: &str = "androidx.profileinstaller.ProfileInstallReceiver";
 
 /// An APK, or a base with its splits.
 pub struct Apks {
@@ -56,6 +55,11 @@ impl Apks {
         })
     }
 
+    /// Unlike a field build, which is instrumented too, and may have come from a store.
+    pub fn serves_captures(&self) -> bool {
+        self.has_component(PROVIDER_CLASS)
+    }
+
     /// Tells this build and its signer from any other.
     pub fn fingerprint(&self) -> String {
         crate::store::digest(self.app.main_part().package_bytes())
@@ -80,8 +84,8 @@ impl Apks {
         self.app.main_part().entries().any(|entry| entry.name().ends_with("/baseline.prof"))
     }
 
-    pub fn has_profile_receiver(&self) -> bool {
-        self.components().any(|component| component.text(attr::NAME) == Some(PROFILE_RECEIVER))
+    pub fn has_component(&self, class: &str) -> bool {
+        self.components().any(|component| component.text(attr::NAME) == Some(class))
     }
 
     /// The activities with an icon: the enabled ones first, and a phone's before a television's.

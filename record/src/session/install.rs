@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use super::{Session, scratch};
 use crate::Result;
-use crate::apks::{Apks, PROFILE_RECEIVER};
+use crate::apks::Apks;
 use crate::error::refuse;
 use crate::phone::Rejection;
 
 /// Before this level, Android compiles the whole app as it installs it.
 const PROFILES_API: u32 = 24;
+const PROFILE_RECEIVER: &str = "androidx.profileinstaller.ProfileInstallReceiver";
 
 impl Session<'_> {
     /// Puts back the APKs that were on the phone before `record` replaced them.
@@ -40,7 +41,7 @@ impl Session<'_> {
     }
 
     fn is_ours(&self, app: &Apks) -> Result<bool> {
-        Ok(app.is_instrumented()
+        Ok(app.serves_captures()
             || self.store.app_journal(app.package())?.resigned == Some(app.fingerprint()))
     }
 
@@ -52,7 +53,7 @@ impl Session<'_> {
             let folder = self.store.save_originals(installed)?;
             self.operator.tell(&format!("saved the installed APKs in {}", folder.display()));
         }
-        if !app.is_instrumented() {
+        if !app.serves_captures() {
             self.store.update_app(app.package(), |journal| journal.resigned = Some(app.fingerprint()))?;
         }
         let scratch = scratch()?;
@@ -113,7 +114,7 @@ impl Session<'_> {
             return Ok(());
         }
         self.operator.tell("compiling its baseline profile");
-        let handed_over = app.has_profile_receiver()
+        let handed_over = app.has_component(PROFILE_RECEIVER)
             && self.chore(package, || self.phone.install_profile(package, PROFILE_RECEIVER))?;
         if !(self.phone.compile(package)? && handed_over) {
             self.operator.tell("note: the baseline profile may not be in use, so the app may run slower");

@@ -92,6 +92,10 @@ impl Session<'_> {
             self.install(&traced, installed.as_ref())?;
             return Ok((traced, Some(symbols)));
         }
+        if !app.serves_captures() {
+            let shown = target.app.display();
+            refuse!("{shown}: a field build cannot be recorded; give the app that it was made from");
+        }
         if target.chose_probes {
             return self.needs_original(target, &app, "those options need");
         }

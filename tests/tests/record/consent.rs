@@ -67,6 +67,18 @@ fn a_split_app_is_replaced_and_restored() {
 }
 
 #[test]
+fn a_field_build_from_a_store_is_an_original() {
+    let phone = need!(Phone::new());
+    phone.dexlathe("instrument app.apk -o field.apk --field http://127.0.0.1/ --field-no-upload").succeeds();
+    phone.install_from_store(&["field.apk"]);
+    let original = phone.apks();
+    phone.dexlathe(&format!("record {PACKAGE}")).is_refused(&["a field build cannot be recorded"]);
+    phone.dexlathe("record app.apk --replace").succeeds();
+    phone.dexlathe("restore --replace").succeeds();
+    assert!(phone.apks() == original);
+}
+
+#[test]
 fn with_the_same_key_the_data_stays() {
     let phone = need!(Phone::new());
     phone.install_from_store(&["app.apk"]);
