@@ -1,4 +1,4 @@
-//! Bounds on input, each far above what real runs bring.
+//! Bounds on input, each far above what real runs bring, and on what a profile keeps.
 
 /// How deep folders of captures may nest.
 pub const FOLDER_DEPTH: usize = 32;
@@ -9,3 +9,10 @@ pub const PATH_DEPTH: u32 = 4096;
 
 /// How many superclasses of a class in a heap snapshot are looked at.
 pub const CLASS_DEPTH: usize = 1024;
+
+/// How many of the agent's leak suspects a process has, and how many of its heap's largest retainers.
+pub const SUSPECTS: usize = 100;
+pub const RETAINERS: usize = 20;
+
+/// A longer path from a root of the heap, as along a linked list, keeps this many steps at each end.
+pub const END_STEPS: usize = 12;

@@ -8,13 +8,14 @@ use dexlathe_capture::growth::Growth;
 
 use super::heap::Graph;
 use super::{LiveSite, Suspect};
+use crate::limits;
 
-/// Paths are found for this many suspects.
-const SUSPECTS: usize = 100;
+/// Fewer show no trend.
+pub const LEAST_COLLECTIONS: usize = 4;
 
 /// By how many bytes survivors grew, if they did as a leak's do.
 fn growth(survivors: &[u64], interval: u32) -> Option<u64> {
-    Growth { least_points: 4, least: 4096, interval: interval.into() }.of(survivors)
+    Growth { least_points: LEAST_COLLECTIONS, least: 4096, interval: interval.into() }.of(survivors)
 }
 
 pub fn suspects(sites: &[(LiveSite, Vec<SiteId>)], agent: &Agent, graph: Option<&Graph>) -> Vec<Suspect> {
@@ -22,7 +23,7 @@ pub fn suspects(sites: &[(LiveSite, Vec<SiteId>)], agent: &Agent, graph: Option<
         sites.iter().filter_map(|site| Some((growth(&site.0.survivor_bytes, agent.interval)?, site)));
     let mut growing: Vec<_> = growing.collect();
     growing.sort_by_key(|&(growth, _)| Reverse(growth));
-    growing.truncate(SUSPECTS);
+    growing.truncate(limits::SUSPECTS);
 
     let groups: Vec<_> = growing.iter().map(|(_, (_, members))| &members[..]).collect();
     let graph = graph.filter(|graph| graph.snapshot.has_sites && !groups.is_empty());

@@ -63,6 +63,17 @@ pub struct Place {
     pub file: Option<String>,
 }
 
+impl Place {
+    pub(crate) fn of(frame: dexlathe_symbols::Frame) -> Self {
+        Self { method: frame.method.to_string(), line: frame.line, file: frame.file.map(str::to_owned) }
+    }
+
+    /// A text such as `[runtime]`, where there is no method to name.
+    pub(crate) fn stand_in(text: &str) -> Self {
+        Self { method: text.into(), line: None, file: None }
+    }
+}
+
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&self.method)?;
@@ -136,6 +147,12 @@ pub struct RootPath {
     pub root: String,
     /// Each field or array on the way, then the object's type.
     pub steps: Vec<String>,
+}
+
+impl fmt::Display for RootPath {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}: {}", self.root, self.steps.join(" → "))
+    }
 }
 
 /// The times that the collector stopped the world.

@@ -44,8 +44,7 @@ struct Named {
 impl<'a> Names<'a> {
     pub fn new(agent: &'a Agent, mapping: &'a Mapping) -> Self {
         let types = agent.classes.iter().map(|class| mapping.type_name(&class.descriptor)).collect();
-        let places =
-            ["[runtime]", "[folded]"].map(|text| Place { method: text.into(), line: None, file: None });
+        let places = ["[runtime]", "[folded]"].map(Place::stand_in);
         let mut names =
             Self { agent, mapping, types, places: places.into(), inlined: vec![], frames: vec![] };
         let (mut positions, mut place_ids) = (HashMap::default(), HashMap::default());
@@ -101,14 +100,7 @@ impl<'a> Names<'a> {
     }
 
     fn look_up(&self, method: MethodId, position: Position) -> Vec<Place> {
-        self.with(method, position, |method| {
-            let frames = method.stack(position).map(|frame| Place {
-                method: frame.method.to_string(),
-                line: frame.line,
-                file: frame.file.map(str::to_owned),
-            });
-            frames.collect()
-        })
+        self.with(method, position, |method| method.stack(position).map(Place::of).collect())
     }
 
     /// A frame and those above it.

@@ -7,10 +7,7 @@ use foldhash::HashMap;
 
 use super::heap::Graph;
 use super::{Counted, Findings, LiveSite, Lives, Occurrence, Occurrences, Pause, Pauses, Recording, leaks};
-
-pub fn sum(figures: impl Iterator<Item = u64>) -> u64 {
-    figures.fold(0, u64::saturating_add)
-}
+use crate::model::sum;
 
 pub fn findings(recording: &Recording) -> Findings {
     let Recording { part, agent, names, selection } = recording;

@@ -1,5 +1,6 @@
 //! What a table or Markdown says of the agent's findings.
 
+use super::leaks::LEAST_COLLECTIONS;
 use super::{Counted, Findings, RootPath, Source};
 use crate::Block;
 use crate::units::{count, size, time};
@@ -13,10 +14,6 @@ fn place(source: &Source) -> String {
 
 fn named<const N: usize>(figures: [String; N], source: &Source) -> Vec<String> {
     figures.into_iter().chain(source.type_name.clone()).chain([place(source)]).collect()
-}
-
-fn path(path: &RootPath) -> String {
-    format!("{}: {}", path.root, path.steps.join(" → "))
 }
 
 fn overview(findings: &Findings) -> Vec<String> {
@@ -40,7 +37,12 @@ fn overview(findings: &Findings) -> Vec<String> {
     );
     if findings.leak_suspects.is_empty() {
         lines.push(
-            if gc.count < 4 { "Too few collections to find leaks." } else { "No leak suspects." }.into(),
+            if gc.count < LEAST_COLLECTIONS as u64 {
+                "Too few collections to find leaks."
+            } else {
+                "No leak suspects."
+            }
+            .into(),
         );
     }
     lines
@@ -51,7 +53,7 @@ pub fn blocks(findings: &Findings, most_rows: usize) -> Vec<Block> {
     let mut suspects = findings.leak_suspects.iter().map(|suspect| {
         let mut row =
             named([suspect.growth_bytes, suspect.site.lives.live_bytes].map(size), &suspect.site.source);
-        row.push(suspect.path.as_ref().map_or("(take a heap snapshot to see)".into(), path));
+        row.push(suspect.path.as_ref().map_or("(take a heap snapshot to see)".into(), RootPath::to_string));
         row
     });
     let mut sites = findings.sites.iter().map(|site| {
@@ -70,7 +72,8 @@ pub fn blocks(findings: &Findings, most_rows: usize) -> Vec<Block> {
         vec![size(class.retained_bytes), size(class.bytes), count(class.count), class.type_name.clone()]
     });
     let retainers = findings.heap.iter().flat_map(|heap| &heap.retainers);
-    let mut retainers = retainers.map(|retainer| vec![size(retainer.retained_bytes), path(&retainer.path)]);
+    let mut retainers =
+        retainers.map(|retainer| vec![size(retainer.retained_bytes), retainer.path.to_string()]);
     vec![
         Block::Lines(overview(findings)),
         table("Leak suspects", &["growth", "live"], &["type", "site", "held by"], &mut suspects),

@@ -3,12 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::selection::{Part, Selection};
+use crate::model::sum;
 use crate::units::count;
 use crate::{Losses, Profile};
-
-fn sum(counts: impl Iterator<Item = u64>) -> u64 {
-    counts.fold(0, u64::saturating_add)
-}
 
 pub fn losses(parts: &[Part]) -> Losses {
     let trees = || parts.iter().flat_map(Part::trees);

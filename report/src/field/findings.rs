@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::Namer;
 use crate::agent::Place;
+use crate::model::sum;
 
 /// What the captures of a field build say, beside their stalls and allocations.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -100,10 +101,6 @@ pub struct LiveSite {
     pub live_bytes: u64,
     /// The mean time from allocation to free, of those that were freed.
     pub mean_lifetime_ms: Option<u64>,
-}
-
-fn sum(figures: impl Iterator<Item = u64>) -> u64 {
-    figures.fold(0, u64::saturating_add)
 }
 
 impl Findings {

@@ -57,14 +57,6 @@ impl SiteName {
     }
 }
 
-fn place(frame: symbols::Frame) -> Place {
-    Place { method: frame.method.to_string(), line: frame.line, file: frame.file.map(str::to_owned) }
-}
-
-fn stand_in(text: &str) -> Place {
-    Place { method: text.into(), line: None, file: None }
-}
-
 impl Namer {
     /// Indexes a symbol file.
     pub fn new(symbols: &Symbols) -> Result<Self, Error> {
@@ -98,7 +90,7 @@ impl Namer {
             }
         }
         let Some(found) = overloads.first() else {
-            return vec![stand_in(if frame.is_platform { PLATFORM } else { UNKNOWN })];
+            return vec![Place::stand_in(if frame.is_platform { PLATFORM } else { UNKNOWN })];
         };
         let class = self.mapping.class(found.class, found.file);
         let mut types = found.types.split(',');
@@ -114,7 +106,7 @@ impl Namer {
             if !is_certain {
                 frame.method.parameters = ANY_PARAMETERS;
             }
-            place(frame)
+            Place::of(frame)
         });
         frames.collect()
     }
@@ -143,9 +135,11 @@ impl Namer {
     pub fn site(&self, id: u32) -> SiteName {
         match self.symbols.site(symbols::SiteId(id)) {
             Some(site) => {
-                SiteName { place: place(site.frame), type_name: site.type_name.into(), size: site.size }
+                SiteName { place: Place::of(site.frame), type_name: site.type_name.into(), size: site.size }
             }
-            None => SiteName { place: stand_in(UNKNOWN), type_name: UNKNOWN.into(), size: Size::Array },
+            None => {
+                SiteName { place: Place::stand_in(UNKNOWN), type_name: UNKNOWN.into(), size: Size::Array }
+            }
         }
     }
 }

@@ -36,7 +36,7 @@ pub fn blocks(profile: &Profile, most_rows: usize) -> Vec<Block> {
         vec![
             time(event.duration_ns),
             heaviest.map(|call| time(call.self_ns)).unwrap_or_default(),
-            size(event.allocations.iter().map(|row| row.bytes).fold(0, u64::saturating_add)),
+            size(event.allocated_bytes()),
             heaviest.map(|call| profile[call.name].text.clone()).unwrap_or_default(),
             if event.kind == EventKind::SlowFrame { "frame".into() } else { event.text.clone() },
         ]

@@ -3,7 +3,7 @@
 pub use dexlathe_capture::EventKind;
 pub use dexlathe_symbols::CallKind;
 
-use super::{NameId, Series};
+use super::{NameId, Series, sum};
 
 /// The main thread's calls of one method outside the app, from one caller.
 ///
@@ -79,6 +79,11 @@ pub struct EventAllocation {
 }
 
 impl Event {
+    /// The size of all that was allocated within it.
+    pub fn allocated_bytes(&self) -> u64 {
+        sum(self.allocations.iter().map(|row| row.bytes))
+    }
+
     /// The path with the most self time.
     pub fn heaviest(&self) -> Option<&EventCall> {
         self.calls.iter().max_by_key(|call| call.self_ns)

@@ -11,6 +11,7 @@ use std::path::PathBuf;
 pub use dexlathe_capture::ProbeCost;
 
 pub use self::events::{BlockingCall, CallKind, Event, EventAllocation, EventCall, EventKind};
+pub(crate) use self::series::sum;
 pub use self::series::{Series, Spread};
 pub use self::tree::{Node, Tree};
 

@@ -38,7 +38,7 @@ impl Series {
 
     /// All runs together.
     pub fn sum(&self) -> u64 {
-        self.0.iter().copied().fold(0, u64::saturating_add)
+        sum(self.0.iter().copied())
     }
 
     /// The middle run, or halfway between the middle two.
@@ -59,6 +59,11 @@ impl Series {
             max: self.0.iter().copied().max().unwrap_or(0),
         }
     }
+}
+
+/// A sum that saturates.
+pub(crate) fn sum(figures: impl Iterator<Item = u64>) -> u64 {
+    figures.fold(0, u64::saturating_add)
 }
 
 fn median(mut values: Vec<u64>) -> u64 {

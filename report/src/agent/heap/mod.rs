@@ -13,12 +13,12 @@ use foldhash::HashMap;
 use self::dominators::{Edges, dominators};
 use super::names::Names;
 use super::{Heap, HeapClass, Retainer, RootPath};
+use crate::limits;
 use crate::model::tree::depth_first;
 
 const NONE: u32 = u32::MAX;
 /// The node that holds the roots.
 const ROOTS: u32 = 0;
-const RETAINERS: usize = 20;
 
 /// An object, kept small since there may be millions.
 #[derive(Clone, Copy)]
@@ -150,7 +150,7 @@ impl<'a> Graph<'a> {
             |&at: &u32| (above[at as usize] == ROOTS || is_class(above[at as usize])) && !is_class(at);
         let mut largest: Vec<_> = (1..order.len() as u32).filter(is_outermost).collect();
         largest.sort_by_key(|&at| Reverse(retained[at as usize]));
-        largest.truncate(RETAINERS.min(top));
+        largest.truncate(limits::RETAINERS.min(top));
         let paths = self.paths(&Vec::from_iter(largest.iter().map(|&at| order[at as usize])));
         let retainers = largest
             .iter()

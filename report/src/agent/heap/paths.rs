@@ -5,10 +5,8 @@ use foldhash::HashMap;
 
 use super::{Graph, ROOTS, fields};
 use crate::agent::RootPath;
+use crate::limits::END_STEPS;
 use crate::units::count;
-
-/// A longer path, as along a linked list, keeps this many steps at each end.
-const END_STEPS: usize = 12;
 
 impl Graph<'_> {
     /// The path to each of `objects`, all of which can be reached.
@@ -22,7 +20,7 @@ impl Graph<'_> {
             if skipped > 0 {
                 chain.drain(END_STEPS..END_STEPS + skipped);
             }
-            (chain.to_vec(), skipped)
+            (chain, skipped)
         });
         let chains: Vec<_> = chains.collect();
 

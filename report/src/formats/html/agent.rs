@@ -28,7 +28,7 @@ fn item(source: &Source, weight: u64, figure: String) -> Item<'_> {
 
 pub fn leaks(profile: &Profile) -> Option<Finding<'_>> {
     let items = profile.agent.iter().flat_map(|found| &found.leak_suspects).map(|suspect| Item {
-        note: suspect.path.as_ref().map(|path| format!("Held by {}: {}", path.root, path.steps.join(" → "))),
+        note: suspect.path.as_ref().map(|path| format!("Held by {path}")),
         ..item(&suspect.site.source, suspect.growth_bytes, format!("+{}", size(suspect.growth_bytes)))
     });
     finding("Leak suspects", heaviest(items), |sum| {

@@ -68,7 +68,7 @@ pub fn slow_messages(profile: &Profile) -> Option<Finding<'_>> {
             calls: call.calls,
             total_ns: if call.depth.is_some() { call.total_ns } else { call.self_ns },
         });
-        let bytes = event.allocations.iter().map(|row| row.bytes).fold(0, u64::saturating_add);
+        let bytes = event.allocated_bytes();
         let allocated = if bytes > 0 { format!(", allocating {}", size(bytes)) } else { String::new() };
         let cause = event.heaviest().map(|call| call.name);
         Item {
