@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+/// Text from a web page, such as a store's crash reports, has no-break spaces.
+const SPACES: [char; 3] = [' ', '\t', '\u{a0}'];
+
 /// A line such as `E AndroidRuntime: \tat a.b.c(SourceFile:12)`.
 #[derive(Debug, PartialEq)]
 pub struct FrameLine<'a> {
@@ -25,8 +28,8 @@ impl<'a> FrameLine<'a> {
     }
 
     fn parse_at(line: &'a str, at: usize) -> Option<Self> {
-        let name = line[at..].strip_prefix("at")?.strip_prefix([' ', '\t', '\u{a0}'])?.trim_start();
-        let (path, rest) = name.split_at(name.find(['(', ' '])?);
+        let name = line[at..].strip_prefix("at")?.strip_prefix(SPACES)?.trim_start();
+        let (path, rest) = name.split_at(name.find(|c| c == '(' || SPACES.contains(&c))?);
         let source = rest.trim_start().strip_prefix('(')?;
         let (source, tail) = source.split_at(source.find(['(', ')'])?);
         let class_start = path.rfind('/').map_or(0, |slash| slash + 1);
@@ -55,10 +58,11 @@ pub fn class_names(line: &str) -> impl Iterator<Item = Range<usize>> {
     });
     words.filter(|word| {
         let (before, after) = (&line[..word.start], &line[word.end..]);
-        let introduced = before.ends_with([' ', '\t']) && before.trim_end().ends_with([':', '"']);
+        let introduced = before.ends_with(SPACES) && before.trim_end().ends_with([':', '"']);
         let thrown = (introduced || before.trim_start().is_empty())
             && (after.starts_with(':') || after.trim_start().is_empty());
-        thrown || before.ends_with("(a ") && after.starts_with(')')
+        let locked = before.strip_suffix(SPACES).is_some_and(|before| before.ends_with("(a"));
+        thrown || locked && after.starts_with(')')
     })
 }
 
