@@ -5,7 +5,7 @@ use std::ops::Range;
 use scroll::ctx::{TryFromCtx, TryIntoCtx};
 use scroll::{Endian, LE, Pread, Pwrite};
 
-use crate::layout::{self, CELL, COST_SCALE, FOLDED, Head, Header, Link, Record, Ref, Text};
+use crate::layout::{self, CELL, COST_SCALE, Head, Header, Link, Record, Ref, Text};
 use crate::{Flat, MethodId, ProbeCost, SiteId};
 
 /// The tick at which recording begins. A tick is a nanosecond, and zero would mean "never".
@@ -108,11 +108,6 @@ impl Builder {
     pub fn allocations(&mut self, owner: Ref, site: SiteId, count: u64, bytes: u64, length: u64) -> Ref {
         let link = Link { owner, key: site.0 };
         self.push(layout::Allocation { link, count, bytes, length, ..Default::default() })
-    }
-
-    /// Marks allocations of a root as having lost their path.
-    pub fn fold_allocations(&mut self, allocations: Ref) {
-        self.edit(allocations, |record: &mut layout::Allocation| record.link.key |= FOLDED);
     }
 
     /// Adds a call to the timeline of a tree's thread.

@@ -14,6 +14,9 @@ pub const HEADER_TIME: Duration = Duration::from_secs(30);
 /// How long an upload's body may take.
 pub const UPLOAD_TIME: Duration = Duration::from_secs(60);
 
+/// How long the sign-in form's body may take.
+pub const FORM_TIME: Duration = Duration::from_secs(10);
+
 /// How much of an oversized upload is read and dropped, in bytes, so that its sender gets to see the refusal.
 pub const DRAINED_BYTES: usize = 64 << 20;
 

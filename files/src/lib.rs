@@ -71,6 +71,15 @@ impl Deref for Input {
     }
 }
 
+/// The text of a file that people edit, of at most `limit` bytes. It is UTF-8, unless a byte-order mark says otherwise.
+pub fn read_text(path: &Path, limit: usize) -> Result<String, Error> {
+    let input = Input::open(path)?;
+    if input.len() > limit {
+        return Err(Error::at(path)(io::Error::other(format!("is over the limit of {} MiB", limit >> 20))));
+    }
+    Ok(encoding_rs::UTF_8.decode(&input).0.into_owned())
+}
+
 /// A file being written. Until [`commit`](Self::commit), whatever is at its path stays as it was.
 #[derive(Debug)]
 pub struct Output {

@@ -27,7 +27,6 @@ mod config;
 mod error;
 mod limits;
 pub mod size;
-mod text;
 mod unit;
 mod verdict;
 

@@ -119,7 +119,7 @@ impl<'p> Patch<'p> {
         for (&file, classes) in &changes {
             apply(&mut files[file], assembly, classes, &mut outcome.notes);
         }
-        if output.extension().is_some_and(|given| given.eq_ignore_ascii_case("dex")) {
+        if dexlathe_files::has_extension(output, "dex") {
             let ([only], Form::Dex) = (&files[..], app.form()) else {
                 return Err(Error::unfit(
                     output,
@@ -137,8 +137,7 @@ impl<'p> Patch<'p> {
         let mut edit = app.edit();
         edit.set_code(packed.into_iter().collect::<Result<Vec<_>, _>>()?);
         let staged = edit.write(output, signing)?;
-        outcome.signer =
-            staged.key().map(|key| format!("{} from {}", key.certificate().subject, key.origin()));
+        outcome.signer = staged.key().map(ToString::to_string);
         outcome.notes.extend(app.missing_parts());
         staged.commit()?;
         Ok(outcome)

@@ -8,9 +8,7 @@ use dexlathe_symbols::{self as symbols, Filter, Mapping};
 use rayon::prelude::*;
 
 use crate::catalogue::Catalogue;
-use crate::pass::{
-    AnyPass, File, Method, Passes, Visitor, first_line, stored_code, with_class_names, with_method_names,
-};
+use crate::pass::{AnyPass, File, Method, Passes, Visitor, stored_code, with_class_names, with_method_names};
 use crate::probes::ProbePass;
 use crate::{Error, MethodCounts, Options, Progress, Skipped};
 
@@ -142,7 +140,7 @@ impl Task<'_> {
                     check_added(&mut self.verifier, self.scope, pools, declaration)?;
                     continue;
                 };
-                let first_line = first_line(code, pools);
+                let first_line = code.lines(pools).next();
                 has_lines |= first_line.is_some();
                 let body = with_method_names(names, pools, declaration.id, first_line, |names| {
                     let is_selected = filter.selects(names.name())

@@ -205,7 +205,7 @@ impl Found {
             return entries(path).map_err(at())?.iter().try_for_each(|entry| self.visit(entry, depth + 1));
         }
         let start = first_bytes(path).map_err(at())?;
-        let claims = |extension| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
+        let claims = |extension| dexlathe_files::has_extension(path, extension);
         if Symbols::recognises(&start) {
             self.symbols.push(path.to_owned());
         } else if start.starts_with(&capture::layout::MAGIC) || claims(capture::EXTENSION) {

@@ -55,15 +55,11 @@ impl<'d> Disassembly<'d> {
     /// Chooses from `files`, which are in the order in which they load. A pattern without a match is an error.
     pub fn new(files: &[&'d Dex<'d>], choices: &'d Choices) -> Result<Self> {
         let mapping = &choices.mapping;
-        let strings = files.iter().flat_map(|dex| {
-            let names = dex.pools.markers().chain(dex.classes.iter().filter_map(|class| class.source_file));
-            names.map(|name| dex.pools.string(name).to_str())
-        });
-        let descriptors = files
-            .iter()
-            .flat_map(|dex| dex.classes.iter().map(|class| dex.pools.descriptor(class.ty).to_str()));
         if !mapping.is_empty() {
-            mapping.check(strings, descriptors)?;
+            mapping.check(
+                files.iter().flat_map(|dex| dex.origins()),
+                files.iter().flat_map(|dex| dex.descriptors()),
+            )?;
         }
 
         let selector = Selector::new(choices)?;

@@ -110,11 +110,6 @@ impl Key {
         Ok(Self { private, chain, public_key, origin })
     }
 
-    /// The file that it came from, for messages.
-    pub fn origin(&self) -> &str {
-        &self.origin
-    }
-
     /// Its certificate.
     pub fn certificate(&self) -> Certificate {
         Certificate::of(&self.chain[0])

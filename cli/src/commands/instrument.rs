@@ -182,6 +182,9 @@ fn list(out: &mut dyn Write, matches: &[Match]) -> io::Result<()> {
 fn summarise(out: &mut dyn Write, summary: &Summary, output: &std::path::Path) -> io::Result<()> {
     let MethodCounts { total, instrumented, filtered, skipped } = summary.methods;
     writeln!(out, "{total} methods: {instrumented} instrumented, {filtered} filtered, {skipped} skipped")?;
+    if instrumented == 0 && skipped == 0 && !summary.build_id.is_empty() {
+        writeln!(out, "  none is timed; --all also times methods that are too small to matter")?;
+    }
     for skipped in summary.skipped.iter().take(SKIPPED_SHOWN) {
         writeln!(out, "  skipped {}: {}", skipped.method.escape_debug(), skipped.reason)?;
     }
@@ -190,7 +193,8 @@ fn summarise(out: &mut dyn Write, summary: &Summary, output: &std::path::Path) -
     }
     let records = !summary.build_id.is_empty();
     if records && (summary.allocation_sites > 0 || summary.blocks.is_none()) {
-        writeln!(out, "{} allocation sites", summary.allocation_sites)?;
+        let plural = if summary.allocation_sites == 1 { "" } else { "s" };
+        writeln!(out, "{} allocation site{plural}", summary.allocation_sites)?;
     }
     summary.blocks.iter().try_for_each(|blocks| writeln!(out, "{blocks} blocks, for coverage"))?;
     match &summary.signer {

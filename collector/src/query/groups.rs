@@ -84,7 +84,9 @@ pub async fn groups(collector: &Collector, totals: &[Sum], scope: Scope) -> Resu
         }
     }
     let versions: BTreeSet<_> = totals.iter().map(|sum| sum.version).collect();
-    let release = scope.version.or(versions.last().copied());
+    // Anyone with the app's key can claim a version, but only the team adds symbol files.
+    let newest_named = totals.iter().filter(|sum| namer(sum).is_some()).map(|sum| sum.version).max();
+    let release = scope.version.or(newest_named);
     // Without its names, there is no telling whether the version before had a cause.
     let previous = release.and_then(|release| versions.range(..release).next_back().copied());
     let is_comparable = totals.iter().any(|sum| Some(sum.version) == previous && namer(sum).is_some());

@@ -11,8 +11,10 @@ mod uploads;
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::DefaultBodyLimit;
-use axum::middleware::{from_fn_with_state, map_response};
+use axum::extract::{DefaultBodyLimit, Request};
+use axum::http::StatusCode;
+use axum::middleware::{Next, from_fn, from_fn_with_state, map_response};
+use axum::response::Response;
 use axum::routing::{get, post};
 use futures::future::BoxFuture;
 use tokio::net::TcpListener;
@@ -36,11 +38,16 @@ pub async fn serve(listener: TcpListener, collector: Arc<Collector>, stop: BoxFu
         .route("/metrics", get(tasks::metrics))
         // Every route above this line needs the token.
         .route_layer(from_fn_with_state(collector.clone(), access::require_token))
-        .route("/sign-in", post(access::sign_in))
+        .route("/sign-in", post(access::sign_in).layer(from_fn(within_form_time)))
         .route("/sign-out", post(access::sign_out))
         .route("/health", get(tasks::health))
         .layer((map_response(access::confine), DefaultBodyLimit::max(limits::FORM_BYTES)))
         .route("/v1/uploads/{key}", post(uploads::upload))
         .with_state(collector);
     listen::serve(listener, routes, stop).await;
+}
+
+/// Keeps a caller without the token from holding a connection by never finishing its form.
+async fn within_form_time(request: Request, next: Next) -> Result<Response, StatusCode> {
+    tokio::time::timeout(limits::FORM_TIME, next.run(request)).await.map_err(|_| StatusCode::REQUEST_TIMEOUT)
 }

@@ -18,19 +18,19 @@ const IDLE: TimeDelta = TimeDelta::minutes(10);
 
 /// Merges one round of `writer`'s series and of those that have ended. Tells whether there was anything to do.
 pub async fn merge(store: &Store, parts: &Parts, writer: &str) -> Result<bool> {
-    let mut merged = false;
+    let mut outcome = Ok(false);
     for (&day, folder) in parts {
         for series in folder.live.chunk_by(|a, b| a.series == b.series) {
             let has_ended = series.iter().all(|part| Utc::now() - part.file.last_modified > IDLE);
             if has_ended || series[0].series.starts_with(writer) {
                 for group in groups(series, has_ended) {
-                    join(store, day, group).await?;
-                    merged = true;
+                    // A damaged file holds up only its own group.
+                    outcome = outcome.and(join(store, day, group).await.map(|()| true));
                 }
             }
         }
     }
-    Ok(merged)
+    outcome
 }
 
 /// While a series grows, only files of like span are joined, so that each upload is rewritten a few times at

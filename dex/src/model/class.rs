@@ -19,6 +19,17 @@ pub struct Dex<'a> {
 }
 
 impl Dex<'_> {
+    /// The descriptor of each class.
+    pub fn descriptors(&self) -> impl Iterator<Item = Cow<'_, str>> {
+        self.classes.iter().map(|class| self.pools.descriptor(class.ty).to_str())
+    }
+
+    /// The strings in which a compiler says what it built: its markers, and each class's source file.
+    pub fn origins(&self) -> impl Iterator<Item = Cow<'_, str>> {
+        let sources = self.classes.iter().filter_map(|class| class.source_file);
+        self.pools.markers().chain(sources).map(|name| self.pools.string(name).to_str())
+    }
+
     /// A file without classes.
     pub fn new(version: Version) -> Self {
         Self { version, pools: Pools::default(), classes: Vec::new() }

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use dexlathe_files::has_extension;
 use dexlathe_symbols::Symbols;
 
 /// What a build is measured from. Either the app or the captures may be missing.
@@ -25,10 +26,6 @@ impl Inputs {
         let app = paths.first().is_some_and(|first| is_app(first)).then(|| paths.remove(0));
         Self { app, captures: paths, ..Self::default() }
     }
-}
-
-fn has_extension(path: &Path, wanted: &str) -> bool {
-    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(wanted))
 }
 
 fn is_recorded(file: &Path) -> bool {

@@ -21,7 +21,7 @@ pub use self::inputs::Inputs;
 pub(crate) use self::recording::{Recording, STARTUP};
 pub(crate) use self::stretch::{Stretch, Time};
 pub(crate) use self::table::{Runs, Table};
-use crate::{Config, Error, Size, limits, text};
+use crate::{Config, Error, Size, limits};
 
 const VERSION: u32 = 1;
 
@@ -68,7 +68,7 @@ impl Baseline {
             dexlathe_baseline: u32,
         }
 
-        let text = text::read(path, limits::BASELINE_BYTES)?;
+        let text = dexlathe_files::read_text(path, limits::BASELINE_BYTES)?;
         let unfit = |cause: &dyn std::fmt::Display| {
             Error::unfit(path, format_args!("not a baseline as `dexlathe baseline` writes it: {cause}"))
         };

@@ -19,7 +19,7 @@ use toml::de::{DeTable, DeValue};
 pub(crate) use self::amount::Amount;
 pub(crate) use self::budget::{Budget, CALLS};
 pub(crate) use self::metric::{Metric, Nature, Rows};
-use crate::{Error, limits, text};
+use crate::{Error, limits};
 
 const STARTER: &str = include_str!("starter.toml");
 
@@ -67,7 +67,7 @@ impl Config {
 
     /// Reads the file at `path`.
     pub fn open(path: &Path) -> Result<Self, Error> {
-        Self::parse(text::read(path, limits::CONFIG_BYTES)?, path)
+        Self::parse(dexlathe_files::read_text(path, limits::CONFIG_BYTES)?, path)
     }
 
     /// Reads text that is already in memory. Errors name `path`, and the files in it lie beside that.

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use dexlathe_apk::inspect::DexSummary;
 use dexlathe_apk::{DexFile, Part};
 use dexlathe_dex::format::Section;
-use dexlathe_dex::read::{self, CodeItem, DebugEntry};
+use dexlathe_dex::read::{self, CodeItem};
 use dexlathe_dex::{Dex, Mutf8, Opcode, Pools, Reference, StringId, Value};
 use dexlathe_symbols::{Mapping, Position};
 use foldhash::HashMap;
@@ -55,18 +55,10 @@ pub fn measure(parts: &[&Part], mapping: &Mapping) -> Result<Code, Error> {
         read.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten().unzip();
 
     let classes = || models.iter().flat_map(|dex| dex.classes.iter().map(|class| (&dex.pools, class)));
-    let markers = || {
-        models
-            .iter()
-            .flat_map(|Dex { pools, .. }| pools.markers().map(|marker| pools.string(marker).to_str()))
-    };
-    let sources = classes().filter_map(|(pools, class)| Some(pools.string(class.source_file?).to_str()));
-    mapping.check(
-        markers().chain(sources),
-        classes().map(|(pools, class)| pools.descriptor(class.ty).to_str()),
-    )?;
+    let origins = || models.iter().flat_map(Dex::origins);
+    mapping.check(origins(), models.iter().flat_map(Dex::descriptors))?;
     let is_by_r8 =
-        markers().any(|marker| marker.starts_with("~~R8") && !marker.contains(r#""backend":"cf""#));
+        origins().any(|marker| marker.starts_with("~~R8") && !marker.contains(r#""backend":"cf""#));
 
     let items =
         classes().collect::<Vec<_>>().into_par_iter().map(|(pools, class)| items(pools, class, mapping));
@@ -143,7 +135,7 @@ fn items<'a>(pools: &'a Pools<'_>, class: &dexlathe_dex::Class<'_>, mapping: &Ma
         let Some(dexlathe_dex::Code::Stored(code)) = &method.code else { continue };
         let (name, proto) = (pools.string(pools[method.id].name).to_str(), &pools[pools[method.id].proto]);
         let parameters = proto.parameters.iter().map(|&ty| pools.descriptor(ty).to_str());
-        let first = if mapping.is_empty() { None } else { first_line(code, pools) };
+        let first = if mapping.is_empty() { None } else { code.lines(pools).next() };
         let returns = pools.descriptor(proto.returns).to_str();
         let real = names.method(&name, parameters, &returns, first.map_or(Position::Pc(0), Position::Line));
         let real = real.name();
@@ -173,13 +165,6 @@ fn items<'a>(pools: &'a Pools<'_>, class: &dexlathe_dex::Class<'_>, mapping: &Ma
         strings: constants.collect(),
     });
     items
-}
-
-fn first_line(code: &CodeItem<'_>, pools: &Pools<'_>) -> Option<u32> {
-    code.debug_info(pools).ok()??.map_while(Result::ok).find_map(|(_, entry)| match entry {
-        DebugEntry::Line(line) => Some(line),
-        DebugEntry::Event(_) => None,
-    })
 }
 
 /// The code units of a method's instructions in their shortest form, and the strings that they load.

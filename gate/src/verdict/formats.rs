@@ -30,7 +30,7 @@ impl VerdictFormat {
             Some(Format::Table) => Some(Self::Table),
             Some(Format::Markdown) => Some(Self::Markdown),
             Some(Format::Json) => Some(Self::Json),
-            _ => path.extension()?.eq_ignore_ascii_case("xml").then_some(Self::Junit),
+            _ => dexlathe_files::has_extension(path, "xml").then_some(Self::Junit),
         }
     }
 

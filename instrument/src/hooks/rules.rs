@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use dexlathe_files::Input;
+use dexlathe_files::read_text;
 use dexlathe_smali_lite::Diagnostic;
 use dexlathe_symbols::Filter;
 use serde::{Deserialize, Serialize};
@@ -173,17 +173,7 @@ pub(super) struct RuleFile {
 
 impl RuleFile {
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let bytes = Input::open(path)?;
-        if bytes.len() > limits::RULE_FILE_BYTES {
-            let limit = limits::RULE_FILE_BYTES >> 20;
-            return Err(Error::unfit(
-                path,
-                format_args!("is over {limit} MiB, which is the limit for a rule file"),
-            ));
-        }
-        let text = str::from_utf8(&bytes)
-            .map_err(|cause| Error::unfit(path, format_args!("is not UTF-8: {cause}")))?;
-        Ok(Self { path: path.to_owned(), text: text.to_owned() })
+        Ok(Self { path: path.to_owned(), text: read_text(path, limits::RULE_FILE_BYTES)? })
     }
 
     /// The files of the hooks' code, and the rules.

@@ -52,7 +52,7 @@ mod program;
 
 pub use file::File;
 pub use method::Method;
-pub(crate) use program::{Additions, first_line, with_class_names, with_method_names};
+pub(crate) use program::{Additions, with_class_names, with_method_names};
 pub use program::{Defined, Program, stored_code};
 
 use crate::Error;

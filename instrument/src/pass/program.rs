@@ -1,6 +1,6 @@
 //! The whole app, as a pass surveys it.
 
-use dexlathe_dex::read::{CodeItem, DebugEntry};
+use dexlathe_dex::read::CodeItem;
 use dexlathe_dex::verify::Hierarchy;
 use dexlathe_dex::{self as dex, Class, Code, Dex, MethodId, Mutf8, Pools, StringId, TypeId};
 use dexlathe_symbols::{self as symbols, Mapping, Position};
@@ -145,13 +145,6 @@ fn with_declared_names<T>(
     method: &dex::Method<'_>,
     visit: impl FnOnce(&symbols::Method<'_>) -> T,
 ) -> T {
-    let line = if let Some(Code::Stored(code)) = &method.code { first_line(code, pools) } else { None };
+    let line = if let Some(Code::Stored(code)) = &method.code { code.lines(pools).next() } else { None };
     with_method_names(class, pools, method.id, line, visit)
-}
-
-pub(crate) fn first_line(code: &CodeItem<'_>, pools: &Pools<'_>) -> Option<u32> {
-    code.debug_info(pools).ok()??.flatten().find_map(|(_, entry)| match entry {
-        DebugEntry::Line(line) => Some(line),
-        DebugEntry::Event(_) => None,
-    })
 }

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use dexlathe_apk::{App, AppDex, Form};
-use dexlathe_dex::{Dex, Mutf8};
-use dexlathe_files::refuse_overwriting;
+use dexlathe_dex::Mutf8;
+use dexlathe_files::{has_extension, refuse_overwriting};
 use dexlathe_runtime::PROBES_CLASS;
 use dexlathe_symbols::{Filter, Mapping, MethodSet};
 
@@ -25,9 +25,7 @@ impl Job<'_> {
             ));
         }
         outputs.try_for_each(|output| refuse_overwriting(output, inputs))?;
-        if app.form() == Form::Dex
-            && self.output.extension().is_some_and(|given| given.eq_ignore_ascii_case("dex"))
-        {
+        if app.form() == Form::Dex && has_extension(self.output, "dex") {
             return Err(Error::unfit(
                 self.output,
                 "the output also holds the runtime, so it is a jar: name it *.jar",
@@ -54,14 +52,10 @@ impl Job<'_> {
                 .iter()
                 .filter(|file| file.part.role() != dexlathe_apk::Role::Test || file.part.needs_runtime())
         };
-        let strings = own().flat_map(|AppDex { dex: Dex { pools, classes, .. }, .. }| {
-            let names = pools.markers().chain(classes.iter().filter_map(|class| class.source_file));
-            names.map(|name| pools.string(name).to_str())
-        });
-        let classes = own().flat_map(|AppDex { dex, .. }| {
-            dex.classes.iter().map(|class| dex.pools.descriptor(class.ty).to_str())
-        });
-        Ok(mapping.check(strings, classes)?)
+        Ok(mapping.check(
+            own().flat_map(|file| file.dex.origins()),
+            own().flat_map(|file| file.dex.descriptors()),
+        )?)
     }
 
     pub(super) fn check_pruned(&self, app: &App, options: &Options) -> Result<(), Error> {

@@ -177,8 +177,7 @@ impl<'j> Job<'j> {
         let staged = staged?;
         written.map_err(dexlathe_files::Error::at(&summary.symbols))?;
 
-        summary.signer =
-            staged.key().map(|key| format!("{} from {}", key.certificate().subject, key.origin()));
+        summary.signer = staged.key().map(ToString::to_string);
         summary.notes.extend(app.warnings().into_iter().chain(app.coverage_notes()));
         staged.commit()?;
         symbol_file.map(Output::commit).transpose()?;

@@ -1,12 +1,10 @@
 //! The app's classes by name, across its DEX files.
 
+use dexlathe_dex::limits::CLASS_DEPTH;
 use dexlathe_dex::{Dex, Mutf8};
 use foldhash::HashMap;
 
 use crate::pass::Defined;
-
-/// Stops a walk up the hierarchy of a malformed app whose classes extend each other.
-const DEEPEST_HIERARCHY: usize = 256;
 
 pub(super) struct Classes<'c>(HashMap<Mutf8<'c>, Defined<'c>>);
 
@@ -29,7 +27,7 @@ impl<'c> Classes<'c> {
     /// A class and its superclasses, for as long as the app defines them.
     pub fn lineage(&self, descriptor: Mutf8<'c>) -> impl Iterator<Item = Defined<'c>> {
         std::iter::successors(self.get(descriptor), |defined| self.get(defined.superclass()?))
-            .take(DEEPEST_HIERARCHY)
+            .take(CLASS_DEPTH.into())
     }
 
     /// The class itself or its nearest superclass that the app does not define.

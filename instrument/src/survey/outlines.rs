@@ -10,7 +10,7 @@ use dexlathe_symbols::{Mapping, Position, Size};
 use foldhash::{HashMap, HashSet};
 
 use super::layout::Layouts;
-use crate::pass::{first_line, stored_code, with_class_names, with_method_names};
+use crate::pass::{stored_code, with_class_names, with_method_names};
 
 /// What an outline allocates first.
 #[derive(Clone)]
@@ -44,7 +44,7 @@ impl<'o> Outlines<'o> {
                     && let Some(Reference::Type(ty)) = first.reference()
                     && ty.index() < pools.counts().of(PoolKind::Type)
                     && with_class_names(mapping, pools, (class.ty, None), |names| {
-                        with_method_names(names, pools, method.id, first_line(code, pools), |own| {
+                        with_method_names(names, pools, method.id, code.lines(pools).next(), |own| {
                             own.is_outline()
                         })
                     })

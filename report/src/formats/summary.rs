@@ -79,7 +79,10 @@ pub fn of_profile(profile: &Profile, most_rows: usize) -> Document {
 fn overview(profile: &Profile) -> Vec<String> {
     let Totals { calls, self_ns, objects, bytes, probes_ns, .. } = &profile.totals;
     let mut lines = vec![extent(profile)];
-    if profile.totals.methods > 0 {
+    if profile.totals.methods > 0 && calls.median() == 0 {
+        // A field build samples stacks, and counts no call.
+        lines.push(format!("Time: {}, over all threads", figure(self_ns, time)));
+    } else if profile.totals.methods > 0 {
         let (calls, spent, probes) = (figure(calls, count), figure(self_ns, time), time(probes_ns.median()));
         lines.push(format!(
             "Time: {spent} in {calls} calls, over all threads (the probes' own {probes} is taken out)"

@@ -54,19 +54,27 @@ public final class FieldBuild {
 
   /** The captures that wait. The app's uploader POSTs each as it is, and then deletes it. */
   public static File[] captures() {
-    ArrayList<File> captures = new ArrayList<>();
-    File[] files = isReady() ? new File(folder).listFiles() : null;
-    for (int at = 0; files != null && at < files.length; at++) {
-      if (files[at].getName().endsWith(".dlfield")) captures.add(files[at]);
+    try {
+      ArrayList<File> captures = new ArrayList<>();
+      File[] files = isReady() ? new File(folder).listFiles() : null;
+      for (int at = 0; files != null && at < files.length; at++) {
+        if (files[at].getName().endsWith(".dlfield")) captures.add(files[at]);
+      }
+      return captures.toArray(new File[0]);
+    } catch (Throwable unlisted) {
+      return new File[0];
     }
-    return captures.toArray(new File[0]);
   }
 
   /** Takes the body of the collector's reply to an upload, which sets the share of runs to record. */
   public static void reply(String body) {
-    if (!isReady()) return;
-    FieldRecorder.obey(body);
-    Clerk.wake();
+    try {
+      if (!isReady()) return;
+      FieldRecorder.obey(body);
+      Clerk.wake();
+    } catch (Throwable unheeded) {
+      // The next reply says the same.
+    }
   }
 
   private static boolean isReady() {

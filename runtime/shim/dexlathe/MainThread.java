@@ -46,7 +46,10 @@ final class MainThread implements Runnable {
   static void watch(Settings settings, Journal journal) {
     Looper looper = Looper.getMainLooper();
     if (looper == null) return;
-    MainThread made = new MainThread(looper, journal, !settings.option("messages").equals("off"));
+    boolean timeMessages = !settings.option("messages").equals("off");
+    MainThread made = new MainThread(looper, journal, timeMessages);
+    // Otherwise a gate would take the lack of slow frames for a pass.
+    if (timeMessages && made.messages == null && settings.option("field").isEmpty()) Probes.condition("messages", "off");
     watcher = made;
     adopt(journal.findContext());
     // The message in progress binds the app, which may set a printer of its own there.

@@ -94,9 +94,13 @@ final class Messages {
   }
 
   private void begin(String line) {
-    journal.messageBegan();
-    began = System.nanoTime();
-    current = line;
+    try {
+      journal.messageBegan();
+      began = System.nanoTime();
+      current = line;
+    } catch (Throwable unrecorded) {
+      // The app runs on either way.
+    }
   }
 
   private void end() {

@@ -4,6 +4,7 @@ import android.net.TrafficStats;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.net.CookieHandler;
 import java.net.HttpURLConnection;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -11,6 +12,8 @@ import java.net.Proxy;
 import java.net.Socket;
 import java.net.URI;
 import java.net.URL;
+import java.util.HashMap;
+import java.util.List;
 
 /** A field build's thread that sends captures. It lives only while some wait. The recorder says what and when. */
 final class Uploader implements Runnable {
@@ -109,7 +112,18 @@ final class Uploader implements Runnable {
     }
   }
 
+  /** A connection always sends the cookies that the app has for its address, and they may identify the user. */
+  private static boolean hasCookies() throws IOException {
+    CookieHandler jar = CookieHandler.getDefault();
+    if (jar == null) return false;
+    for (List<String> values : jar.get(URI.create(url), new HashMap<String, List<String>>()).values()) {
+      if (!values.isEmpty()) return true;
+    }
+    return false;
+  }
+
   private int postSecurely(byte[] capture) throws IOException {
+    if (hasCookies()) return 0;
     HttpURLConnection connection = (HttpURLConnection) new URL(url).openConnection();
     try {
       connection.setConnectTimeout(timeoutMs);

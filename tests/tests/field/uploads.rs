@@ -88,6 +88,14 @@ fn the_reply_switches_recording_off_and_a_check_in_learns_when_it_is_on_again() 
 }
 
 #[test]
+fn nothing_is_sent_with_the_apps_cookies() {
+    let mut shop = need!(Shop::new(UNUSED_URL, &[]));
+    shop.properties.extend(["-Dtest.https=true".into(), "-Dtest.cookies=true".into()]);
+    assert_eq!(shop.run("short-of-memory") + &shop.run("tried"), "");
+    assert!(!shop.queued().is_empty());
+}
+
+#[test]
 fn https_goes_through_the_platforms_client() {
     let mut shop = need!(Shop::new(UNUSED_URL, &[]));
     shop.properties.push("-Dtest.https=true".into());

@@ -29,7 +29,7 @@ max_increase = 0
 const READERS: [(&str, &str, bool); 6] = [
     ("mapping.txt", "dexlathe retrace @ crash.txt", false),
     ("crash.txt", "dexlathe retrace mapping.txt @", true),
-    ("hooks.toml", "dexlathe instrument app.apk --hooks @ --dry-run", false),
+    ("hooks.toml", "dexlathe instrument app.apk --hooks @ --dry-run", true),
     ("budgets.toml", "dexlathe instrument app.apk --config @ -o out.apk --json", true),
     ("base.json", "dexlathe gate app.apk --config budgets.toml --baseline @", true),
     ("App.smali", "dexlathe asm @ -o out.dex && dexlathe disasm out.dex", false),

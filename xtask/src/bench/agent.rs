@@ -1,7 +1,7 @@
 //! What the JVMTI agent costs beside the usual hand-written one, and what a large snapshot costs the host.
 
 use super::Bench;
-use super::probes::{SHRINK, WORKLOADS};
+use super::probes::WORKLOADS;
 
 const ART: &str = "dalvikvm -Xplugin:libopenjdkjvmti.so -agentpath:./";
 /// What ART itself charges, the peer, and then ours. The snapshot at exit is a fixed cost, and is timed apart.
@@ -28,7 +28,7 @@ impl Bench {
              | `sample=0,depth=1` | snapshot at exit, s |\n|---|--:|--:|--:|--:|--:|--:|"
         );
         for ((name, build, _), main) in WORKLOADS.into_iter().zip(SHORT_RUNS) {
-            self.shell(&format!("{SHRINK}; rm -f app.jar; {build}; art-compile app.jar"))?;
+            self.build_workload(build)?;
             let scripts = AGENTS.map(|agent| format!("{ART}{agent} -cp app.jar {main}"));
             let figures = self.time(&scripts.each_ref().map(String::as_str))?;
             let empty = figures[0].seconds;

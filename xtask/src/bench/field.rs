@@ -5,7 +5,7 @@ use std::net::{Shutdown, TcpListener};
 use std::{fs, thread};
 
 use super::Bench;
-use super::probes::{SHRINK, WORKLOADS};
+use super::probes::WORKLOADS;
 
 /// Starts a stand-in for the collector that accepts everything and asks for `rate`. Gives its URL.
 fn collector(rate: u8) -> io::Result<String> {
@@ -26,7 +26,7 @@ impl Bench {
         let (urls, mut products) = ([collector(1)?, collector(0)?], [1.0; 2]);
         let percent = |ratio: f64| format!("{:+.1}%", 100.0 * (ratio - 1.0));
         for (name, build, main) in WORKLOADS {
-            self.shell(&format!("{SHRINK}; rm -f app.jar; {build}; art-compile app.jar"))?;
+            self.build_workload(build)?;
             let mut scripts = vec![format!("dalvikvm -cp app.jar {main}")];
             for (index, url) in urls.iter().enumerate() {
                 let run = format!("dalvikvm -Ddexlathe.dir={name}-{index} -cp {index}.jar {main}");

@@ -51,7 +51,7 @@ enum Suite {
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// What to measure; by default all but `agent`, whose peer takes many minutes
+    /// What to measure; by default everything
     suites: Vec<Suite>,
     /// Apps for the commands; by default a small, a medium and a large one of the corpus
     #[arg(long = "app", value_name = "APK")]
@@ -77,11 +77,12 @@ struct Bench {
 }
 
 pub fn run(mut args: Args) -> anyhow::Result<()> {
-    let build = ["build", "--quiet", "--release", "--package", "dexlathe"];
-    ensure!(
-        Command::new(env!("CARGO")).args(build).current_dir(repository()).status()?.success(),
-        "the build failed"
-    );
+    // Built together, so that the command and the example share their libraries.
+    let packages =
+        ["--package", "dexlathe", "--package", "dexlathe-instrument", "--bins", "--example", "entry_call"];
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["build", "--quiet", "--release", "--target-dir", "target"]).args(packages);
+    ensure!(cargo.current_dir(repository()).status()?.success(), "the build failed");
     if args.apps.is_empty() {
         args.apps = ["r8-baksmali.apk", "hackernews.apk", "uiautomator2-server.apk"]
             .map(|app| args.corpus.join(app))
@@ -92,7 +93,7 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     }
     let bench = Bench { args, work: tempfile::tempdir()? };
     let suites = &bench.args.suites;
-    let wanted = |suite: &&Suite| suites.contains(suite) || suites.is_empty() && **suite != Suite::Agent;
+    let wanted = |suite: &&Suite| suites.contains(suite) || suites.is_empty();
     clap::ValueEnum::value_variants().iter().filter(wanted).try_for_each(|suite| match suite {
         Suite::Instrument => bench.compare(&commands::INSTRUMENT),
         Suite::Sign => bench.compare(&commands::SIGN),

@@ -1,9 +1,6 @@
 //! A pass that is written against the library, against the same with dexlib2.
 
 use std::fs;
-use std::process::Command;
-
-use anyhow::ensure;
 
 use super::Bench;
 use crate::repository;
@@ -11,11 +8,6 @@ use crate::repository;
 impl Bench {
     /// Ours also packs, aligns and signs the app. The peer writes bare DEX files.
     pub fn pass(&self) -> anyhow::Result<()> {
-        let build =
-            ["build", "--quiet", "--release", "--package", "dexlathe", "--package", "dexlathe-instrument"];
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo.args(build).args(["--example", "entry_call"]).current_dir(repository());
-        ensure!(cargo.status()?.success(), "the build failed");
         let example = repository().join("target/release/examples/entry_call");
         fs::copy(example, self.work.path().join("entry_call"))?;
 

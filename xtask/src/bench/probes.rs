@@ -16,7 +16,7 @@ pub const WORKLOADS: [(&str, &str, &str); 3] = [
 ];
 
 /// Builds the program in a fixture folder with R8, against the system's library of the same name.
-pub const SHRINK: &str = r#"shrink() {
+const SHRINK: &str = r#"shrink() {
     rm -rf classes
     javac --release 8 -cp "/usr/share/java/$1.jar" -d classes "$FIXTURES/$1"/*.java
     r8 --release --min-api 26 --pg-conf "$FIXTURES/keep.pro" --output app.jar "/usr/share/java/$1.jar" classes/*.class
