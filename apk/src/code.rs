@@ -77,11 +77,11 @@ impl AppDex<'_> {
         let written = self.dex.write_split(|class| starts_up(class.ty)).within(&self.file.location)?;
         let profiles = self.profile.map_or_default(|old| self.carry(old, &written));
         let Self { dex, part, .. } = self;
-        drop(dex);
         let mut profiles = profiles.into_iter();
         let pack =
             |file: Written| part.pack_dex(file.bytes).with_profile(profiles.next().unwrap_or_default());
-        Ok(PackedCode { part: part.id(), files: written.into_iter().map(pack).collect() })
+        let (files, ()) = rayon::join(|| written.into_iter().map(pack).collect(), || drop(dex));
+        Ok(PackedCode { part: part.id(), files })
     }
 
     /// Keeps the stored file, for a model that was not changed.

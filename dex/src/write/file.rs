@@ -47,6 +47,32 @@ struct Pointed {
     call_sites: Vec<u32>,
 }
 
+/// The strings' section, which can be made before its place is known.
+#[derive(Default)]
+struct StringData {
+    bytes: Vec<u8>,
+    offsets: Vec<u32>,
+}
+
+impl StringData {
+    fn of(pools: &Pools<'_>, numbering: &Numbering) -> Self {
+        let mut data = Self::default();
+        for text in numbering.ids().map(|id| pools.string(id)) {
+            data.offsets.push(data.bytes.len() as u32);
+            data.bytes.put_uleb(text.unit_count() as u32);
+            data.bytes.extend_from_slice(text.0);
+            data.bytes.push(0);
+        }
+        data
+    }
+
+    /// Gives each string's offset in the file.
+    fn place(self, out: &mut Sections) -> Vec<u32> {
+        let start = out.add_many(Section::STRING_DATA, self.offsets.len(), |out| out.extend(self.bytes));
+        self.offsets.into_iter().map(|offset| start + offset).collect()
+    }
+}
+
 impl File<'_> {
     fn lay_out(mut self, version: Version, stored_debug: Vec<(u32, Vec<u8>)>) -> Result<Vec<u8>> {
         let tables = PoolKind::ALL.map(|kind| self.numbering.count(kind) * kind.section().1);
@@ -54,10 +80,16 @@ impl File<'_> {
         self.out.bytes.reserve(self.estimate_size(data_start, &stored_debug));
         self.out.bytes.resize(data_start, 0);
 
-        self.debug_info(stored_debug);
-        self.code();
-        let parameters = self.type_lists();
-        let strings = self.string_data();
+        let (pools, numbering) = (self.pools, self.numbering);
+        let (parameters, strings) = rayon::join(
+            || {
+                self.debug_info(stored_debug);
+                self.code();
+                self.type_lists()
+            },
+            || StringData::of(pools, numbering),
+        );
+        let strings = strings.place(&mut self.out);
         self.annotations();
         self.class_data();
         let call_sites = self.encoded_arrays();
@@ -78,10 +110,7 @@ impl File<'_> {
         header.file_size = bytes.len().try_into().map_err(|_| Error::new("the file would pass 4 GiB"))?;
         header.data = Span { size: header.file_size - data_start as u32, offset: data_start as u32 };
         bytes.pwrite_with(header, 0, LE).map_err(Error::new)?;
-        let signature = Sha1::digest(&bytes[SIGNED_FROM..]);
-        bytes[CHECKSUMMED_FROM..SIGNED_FROM].copy_from_slice(&signature);
-        let checksum = adler32::RollingAdler32::from_buffer(&bytes[CHECKSUMMED_FROM..]).hash();
-        bytes[CHECKSUMMED_FROM - 4..CHECKSUMMED_FROM].copy_from_slice(&checksum.to_le_bytes());
+        rayon::join(|| seal(&mut bytes), || drop(self.classes));
         Ok(bytes)
     }
 
@@ -134,17 +163,6 @@ impl File<'_> {
         let parameters =
             |id: ProtoId| self.pools[id].parameters.iter().map(|&ty| self.numbering.of(ty) as u16);
         self.numbering.ids().map(|id| place(&mut parameters(id))).collect()
-    }
-
-    fn string_data(&mut self) -> Vec<u32> {
-        let place = |text: crate::Mutf8<'_>| {
-            self.out.add(Section::STRING_DATA, |out| {
-                out.put_uleb(text.unit_count() as u32);
-                out.extend_from_slice(text.0);
-                out.push(0);
-            })
-        };
-        self.numbering.ids().map(|id| self.pools.string(id)).map(place).collect()
     }
 
     fn annotations(&mut self) {
@@ -290,6 +308,14 @@ impl File<'_> {
         });
         (header, front)
     }
+}
+
+/// Fills in the header's signature, and the checksum that covers it.
+fn seal(bytes: &mut [u8]) {
+    let signature = Sha1::digest(&bytes[SIGNED_FROM..]);
+    bytes[CHECKSUMMED_FROM..SIGNED_FROM].copy_from_slice(&signature);
+    let checksum = adler32::RollingAdler32::from_buffer(&bytes[CHECKSUMMED_FROM..]).hash();
+    bytes[CHECKSUMMED_FROM - 4..CHECKSUMMED_FROM].copy_from_slice(&checksum.to_le_bytes());
 }
 
 /// Places a piece of a class's `bytes`, unless it is absent.

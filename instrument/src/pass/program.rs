@@ -42,6 +42,11 @@ impl<'c> Defined<'c> {
             let types = proto.parameters.iter().chain([&proto.returns]).map(|&ty| pools.descriptor(ty).0);
             [pools.string(pools[id].name).0].into_iter().chain(types)
         }
+        if std::ptr::eq(pools, self.pools) {
+            // Within a file, equal names and prototypes have equal ids.
+            let key = |id: MethodId| (pools[id].name, pools[id].proto);
+            return self.class.methods.iter().find(|own| key(own.id) == key(method));
+        }
         self.class.methods.iter().find(|own| key(self.pools, own.id).eq(key(pools, method)))
     }
 }

@@ -168,13 +168,18 @@ impl<'j> Job<'j> {
         let (staged, written) = rayon::join(
             || edit.write_each(&outputs, &options.signing),
             || {
-                let Some((symbol_file, settings)) = symbol_file.as_mut().zip(settings) else { return Ok(()) };
+                let Some((symbol_file, settings)) = symbol_file.as_mut().zip(settings) else {
+                    return Ok(None);
+                };
                 write_symbols(&mut *symbol_file, settings.build_id, chunks, &mapping)?;
-                // Committing waits for the disk, so let that start now.
-                symbol_file.as_file().sync_data()
+                // Committing waits for the disk, so let that start now, but not on a thread that has work to do.
+                let file = symbol_file.as_file().try_clone()?;
+                std::thread::Builder::new().spawn(move || file.sync_data()).map(Some)
             },
         );
         let staged = staged?;
+        let written =
+            written.and_then(|sync| sync.map_or(Ok(()), |sync| sync.join().expect("it only waits")));
         written.map_err(dexlathe_files::Error::at(&summary.symbols))?;
 
         summary.signer = staged.key().map(ToString::to_string);

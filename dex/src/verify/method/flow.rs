@@ -214,7 +214,9 @@ impl Check<'_> {
         let mut changed = self.status.owes_constructor && !junction.status.owes_constructor;
         junction.status.owes_constructor |= changed;
         let saved = &mut memory.saved_types[line as usize * registers..][..registers];
-        for (old, &new) in saved.iter_mut().zip(&memory.types).filter(|(old, new)| **old != **new) {
+        // A handler of the whole method meets every instruction, and has most registers undefined for good.
+        let may_change = |old: Type, new: Type| (old != new) & (self.traces | (old != Type::UNDEFINED));
+        for (old, &new) in saved.iter_mut().zip(&memory.types).filter(|(old, new)| may_change(**old, **new)) {
             let mut merged = old.merge(new, |a, b| hierarchy.join(a, b));
             if self.traces
                 && merged.is_spoiled()
