@@ -28,3 +28,5 @@ pub const MEMBERS_IN_MEMORY: u64 = 128 * MIB;
 pub const INFLATION: u64 = 100;
 /// The size from which an entry is held to [`INFLATION`].
 pub const LARGE_ENTRY: u64 = 16 * MIB;
+/// The work of trying a PKCS#8 key's password: PBKDF2's iterations, or scrypt's N × r × p.
+pub const PASSWORD_ROUNDS: u64 = 4_000_000;

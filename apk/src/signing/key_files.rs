@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use dexlathe_files::Input;
-use p12_keystore::{KeyStoreEntry, Pkcs12ImportPolicy};
+use p12_keystore::{KeyStore, KeyStoreEntry, Pkcs12ImportPolicy, Pkcs12Limits};
 use pkcs8::EncryptedPrivateKeyInfoRef;
+use pkcs8::pkcs5::pbes2::Kdf;
 use x509_cert::der::{Decode, Reader, SliceReader};
 
 use super::{Key, jks};
 use crate::error::{Within, fail};
-use crate::{Error, Result};
+use crate::{Error, Result, limits};
 
 pub(super) const WRONG_STORE_PASSWORD: &str = "the keystore's password is wrong";
 const WRONG_KEY_PASSWORD: &str = "the key's password is wrong";
@@ -82,7 +83,10 @@ impl Keystore {
 
 fn read_pkcs12(bytes: &[u8], password: &str) -> Result<Vec<StoredKey>> {
     use p12_keystore::error::Error::{MacError, UnpadError};
-    let store = match p12_keystore::KeyStore::from_pkcs12(bytes, password, Pkcs12ImportPolicy::Strict) {
+    // Java reads no keystore that uses scrypt, and the library panics on a cost of zero.
+    let limits = Pkcs12Limits::default().allow_scrypt(false);
+    let store = match KeyStore::from_pkcs12_with_limits(bytes, password, Pkcs12ImportPolicy::Strict, &limits)
+    {
         Err(MacError(_) | UnpadError) => fail!("{WRONG_STORE_PASSWORD}"),
         other => other.within("not a readable PKCS#12 keystore")?,
     };
@@ -105,6 +109,7 @@ impl Key {
         let chain = read_documents(certificates, "CERTIFICATE")?;
         let mut pkcs8 = read_documents(key, "PRIVATE KEY")?.swap_remove(0);
         if let Ok(encrypted) = EncryptedPrivateKeyInfoRef::from_der(&pkcs8) {
+            check_rounds(&encrypted).within(key.display())?;
             let plain =
                 encrypted.decrypt(password()?).map_err(|_| WRONG_KEY_PASSWORD).within(key.display())?;
             pkcs8 = plain.as_bytes().to_vec();
@@ -116,6 +121,21 @@ impl Key {
             certificates.display()
         ))
     }
+}
+
+/// The file says how much time and memory its password takes to try.
+fn check_rounds(key: &EncryptedPrivateKeyInfoRef) -> Result<()> {
+    let rounds = match key.encryption_algorithm.pbes2().map(|scheme| &scheme.kdf) {
+        Some(Kdf::Pbkdf2(kdf)) => kdf.iteration_count.into(),
+        Some(Kdf::Scrypt(kdf)) => {
+            kdf.cost_parameter.saturating_mul(u64::from(kdf.block_size) * u64::from(kdf.parallelization))
+        }
+        _ => return Ok(()),
+    };
+    if !(1..=limits::PASSWORD_ROUNDS).contains(&rounds) {
+        fail!("its password takes {rounds} rounds to try, not from 1 to {}", limits::PASSWORD_ROUNDS);
+    }
+    Ok(())
 }
 
 /// The documents in a DER file, or those of a PEM file whose label ends in `label`. There is at least one.
