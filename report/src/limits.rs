@@ -7,6 +7,9 @@ pub const FOLDER_DEPTH: usize = 32;
 /// stack grow with the square of its depth.
 pub const PATH_DEPTH: u32 = 4096;
 
+/// How many of the spans around a call path name its track. An app that never ends its spans nests thousands.
+pub const SPAN_DEPTH: usize = 64;
+
 /// How many superclasses of a class in a heap snapshot are looked at.
 pub const CLASS_DEPTH: usize = 1024;
 

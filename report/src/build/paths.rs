@@ -12,7 +12,7 @@ use super::names::Names;
 use super::rows::Rows;
 use super::selection::Part;
 use crate::model::tree::{Growing, Path};
-use crate::{Amounts, Frame, NameId, Track};
+use crate::{Amounts, Frame, NameId, Track, limits};
 
 pub fn tracks(parts: &[Part], rows: &Rows, names: &Names) -> Vec<Track> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
@@ -20,7 +20,8 @@ pub fn tracks(parts: &[Part], rows: &Rows, names: &Names) -> Vec<Track> {
         let capture = part.capture;
         for tree in part.trees() {
             let enclosing = std::iter::successors(tree.span, |span| capture.spans[span.index()].parent);
-            let mut spans: Vec<_> = enclosing.map(|span| capture.spans[span.index()].name.clone()).collect();
+            let innermost = enclosing.take(limits::SPAN_DEPTH);
+            let mut spans: Vec<_> = innermost.map(|span| capture.spans[span.index()].name.clone()).collect();
             spans.reverse();
             let key = (&capture.process.name, &capture.threads[tree.thread.index()].name, spans);
             groups.entry(key).or_default().push(tree);

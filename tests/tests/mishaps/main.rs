@@ -1,5 +1,6 @@
 //! Damaged input, interruptions, and setting up.
 
+mod crafted;
 mod damage;
 mod interruptions;
 mod setup;
