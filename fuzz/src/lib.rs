@@ -39,28 +39,30 @@ pub fn use_one_thread() {
 pub fn mutate_in_place(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
     const WINDOW: usize = 16;
     let mut random = SmallRng::seed_from_u64(seed.into());
-    let start = (0..1000).find_map(|_| {
-        let start = random.random_range(0..=size.checked_sub(WINDOW)?) & !3;
-        (data[start..][..WINDOW] != [0; WINDOW]).then_some(start)
-    });
-    let Some(start) = start.filter(|_| size <= max_size && random.random_ratio(7, 8)) else {
+    if !(WINDOW..=max_size).contains(&size) || random.random_ratio(1, 8) {
         return libfuzzer_sys::fuzzer_mutate(data, size, max_size);
-    };
-    let window = &mut data[start..][..WINDOW];
-    if random.random_ratio(1, 3) {
-        let bytes = *[2, 4, 8].choose(&mut random).unwrap();
-        let most = u64::MAX >> (64 - 8 * bytes);
-        let edge = *[0, 1, most / 2, most / 2 + 1, most - 1, most].choose(&mut random).unwrap();
-        window[random.random_range(0..2) * bytes..][..bytes].copy_from_slice(&edge.to_le_bytes()[..bytes]);
-    } else {
-        let mut changed = window.to_vec();
-        if libfuzzer_sys::fuzzer_mutate(&mut changed, WINDOW, WINDOW) == WINDOW {
-            window.copy_from_slice(&changed);
-        } else {
-            window[random.random_range(0..WINDOW)] = random.random();
-        }
+    }
+    // A large input is slow to try, so it takes more changes at once.
+    for _ in 0..=random.random_range(0..=(size / 2048).min(32)) {
+        let mut starts = (0..1000).map(|_| random.random_range(0..=size - WINDOW) & !3);
+        let start = starts.find(|&start| data[start..][..WINDOW] != [0; WINDOW]).unwrap_or(0);
+        mutate_window(&mut data[start..][..WINDOW], &mut random);
     }
     size
+}
+
+fn mutate_window(window: &mut [u8], random: &mut SmallRng) {
+    let (mut changed, size) = (window.to_vec(), window.len());
+    if random.random_ratio(1, 3) {
+        let bytes = *[2, 4, 8].choose(random).unwrap();
+        let most = u64::MAX >> (64 - 8 * bytes);
+        let edge = *[0, 1, most / 2, most / 2 + 1, most - 1, most].choose(random).unwrap();
+        window[random.random_range(0..2) * bytes..][..bytes].copy_from_slice(&edge.to_le_bytes()[..bytes]);
+    } else if libfuzzer_sys::fuzzer_mutate(&mut changed, size, size) == size {
+        window.copy_from_slice(&changed);
+    } else {
+        window[random.random_range(0..size)] = random.random();
+    }
 }
 
 /// A path inside `fixtures/`.

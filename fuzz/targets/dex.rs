@@ -34,7 +34,13 @@ fn try_input(bytes: &[u8]) -> Outcome {
     app.outline_classes(&Filter::default()).ok();
     let verdict = app.verify(|pools, body, at| Printer::new(pools).window(body, at, 2));
     let is_sound = verdict.is_ok_and(|verdict| verdict.findings.is_empty());
+    match rewrite(&app) {
+        Err(error) if is_sound => panic!("a sound file is not written soundly: {error}"),
+        outcome => outcome,
+    }
+}
 
+fn rewrite(app: &App) -> Outcome {
     let code = app.code()?;
     for mut dex in code.models()?.into_iter().map(|model| model.dex) {
         Disassembly::new(&[&dex], &Choices::default())?.print(&mut std::io::sink())?;
@@ -43,8 +49,8 @@ fn try_input(bytes: &[u8]) -> Outcome {
         for code in dex.classes.iter_mut().flat_map(|class| &mut class.methods).flat_map(|m| &mut m.code) {
             *code = Code::from(code.body(&dex.pools)?.into_owned());
         }
-        for written in [copied, dex.write()?].iter().filter(|_| is_sound) {
-            DexFile::parse_all(written).and_then(|files| check_structure(&files)).expect("it stays sound");
+        for written in [copied, dex.write()?] {
+            check_structure(&DexFile::parse_all(&written)?)?;
         }
     }
     Ok(())
