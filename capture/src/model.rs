@@ -103,8 +103,8 @@ impl Clock {
     pub fn boot_ns(&self, moment_ns: u64) -> u64 {
         let after = self.pairs.partition_point(|pair| pair.moment_ns <= moment_ns).max(1);
         let Some(pair) = self.pairs.get(after - 1) else { return moment_ns };
-        let boot_ns = pair.boot_ns.saturating_add(moment_ns).saturating_sub(pair.moment_ns);
-        self.pairs.get(after).map_or(boot_ns, |next| boot_ns.min(next.boot_ns))
+        let boot_ns = i128::from(pair.boot_ns) + i128::from(moment_ns) - i128::from(pair.moment_ns);
+        boot_ns.clamp(0, self.pairs.get(after).map_or(u64::MAX, |next| next.boot_ns).into()) as u64
     }
 }
 

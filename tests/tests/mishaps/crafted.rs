@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use dexlathe_apk::{Key, Keystore};
-use dexlathe_capture::{Builder, MethodId};
+use dexlathe_capture::{Builder, Clock, ClockPair, MethodId};
 use dexlathe_report::{Profile, Selection, Sources};
 use dexlathe_symbols::Symbols;
 use dexlathe_tests::fixture;
@@ -83,4 +83,11 @@ fn spans_that_nest_without_end() {
     let profile = Profile::new(&Sources::open(&[path], &[symbols]).unwrap(), &Selection::default()).unwrap();
     assert_eq!(profile.tracks.len(), 1000);
     assert_eq!(profile.tracks.iter().map(|track| track.spans.len()).max(), Some(64));
+}
+
+#[test]
+fn a_clock_near_its_end_does_not_run_backwards() {
+    let pair = |moment_ns, boot_ns| ClockPair { moment_ns, monotonic_ns: 0, boot_ns };
+    let clock = Clock { ns_per_tick: 1.0, pairs: vec![pair(0, u64::MAX - 10), pair(100, u64::MAX - 5)] };
+    assert_eq!([0, 99, 100, 200].map(|moment| u64::MAX - clock.boot_ns(moment)), [10, 5, 5, 0]);
 }
