@@ -9,6 +9,7 @@ mod measure;
 mod pass;
 mod probes;
 mod reports;
+mod retrace;
 mod size;
 
 use std::path::PathBuf;
@@ -43,6 +44,8 @@ enum Suite {
     Growth,
     /// Each format of `report`, and the page, with a million call paths
     Reports,
+    /// `retrace` against R8's own
+    Retrace,
     /// Field builds of those programs, recording and switched off, and what they add to an app's size
     Field,
     /// The JVMTI agent against a plain one, and the analysis of a large heap
@@ -104,6 +107,7 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
         Suite::Calls => bench.calls(),
         Suite::Workloads => bench.workloads(),
         Suite::Reports => bench.reports(),
+        Suite::Retrace => bench.retrace(),
         Suite::Field => bench.field(),
         Suite::Accuracy => bench.accuracy(),
         Suite::Growth => bench.growth(),

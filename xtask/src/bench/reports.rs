@@ -21,9 +21,11 @@ impl Bench {
         println!(
             "\n| `report` | {few} paths, seconds | {many} paths | ratio | peak MiB |\n|---|--:|--:|--:|--:|"
         );
-        for format in FORMATS {
-            let scripts =
-                PATHS.map(|paths| format!("dexlathe report {paths} --format {format} -o out/report"));
+        // `@` stands for the captures.
+        let reports = FORMATS.map(|format| (format, format!("report @ --format {format} -o out/report")));
+        let others = [("`diff`", "diff @ @ -o out/diff.json"), ("`baseline`", "baseline @ -o out/base.json")];
+        for (format, command) in reports.into_iter().chain(others.map(|(label, line)| (label, line.into()))) {
+            let scripts = PATHS.map(|paths| format!("dexlathe {}", command.replace('@', &paths.to_string())));
             let figures = self.time(&scripts.each_ref().map(String::as_str))?;
             let (few, many, peak) = (figures[0].seconds, figures[1].seconds, figures[1].peak_mib);
             println!("| {format} | {few:.2} | {many:.2} | {:.1}x | {peak:.0} |", many / few);
