@@ -58,7 +58,12 @@ fn round_trip(app: &Path) -> Option<()> {
         assert_same_classes(&at("theirs"), &at("again"), &file.location);
 
         let through_smali = |text, to| {
-            jvm(&smali).args(["a", "-a", "28"]).arg(at(text)).option("-o", at("smali.dex")).succeeds();
+            // With more threads, it numbers call sites in an order that varies.
+            jvm(&smali)
+                .args(["a", "-a", "28", "-j", "1"])
+                .arg(at(text))
+                .option("-o", at("smali.dex"))
+                .succeeds();
             disassemble("smali.dex", to);
             fs::remove_file(at("smali.dex")).unwrap();
             classes_in(&at(to))
