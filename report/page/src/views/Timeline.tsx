@@ -131,7 +131,8 @@ function Lanes({ timeline, scope, found, children }: Props) {
       )),
     [timeline, scope, found, view, pixels],
   );
-  const marks = pixels ? ticks(toTime(0), toTime(pixels), Math.max(2, pixels / 140)) : [];
+  const isEmpty = lanes.length === 0 && timeline.heap.length === 0;
+  const marks = pixels && !isEmpty ? ticks(toTime(0), toTime(pixels), Math.max(2, pixels / 140)) : [];
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: it only hears the keys of the buttons within it
     <div onKeyDown={(event) => actions.find(([, key]) => key === event.key)?.[2]()}>
