@@ -256,9 +256,10 @@ fn registers(format: Format, raw: &RawInstruction<'_>) -> Option<Registers> {
         F32x => Registers::list(&[Reg(raw.unit(1)), Reg(raw.unit(2))]),
         F35c | F45cc => {
             let nibble = |position: u16| Reg(raw.unit(2) >> (4 * position) & 0xf);
-            Registers::list(
-                [nibble(0), nibble(1), nibble(2), nibble(3), low_nibble].get(..high_nibble.0.into())?,
-            )
+            Registers::first_of(
+                [nibble(0), nibble(1), nibble(2), nibble(3), low_nibble],
+                high_nibble.0 as u8,
+            )?
         }
         F3rc | F4rcc => {
             raw.unit(2).checked_add(high.saturating_sub(1))?;

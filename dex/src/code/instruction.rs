@@ -60,11 +60,36 @@ impl Registers {
         (0..self.len()).map(move |position| registers.get(position))
     }
 
-    /// Those that the encoding states: all of a list, or the first of a run.
+    // What follows runs for every instruction. It works on all five places, since a loop over a count that
+    // keeps changing is mispredicted.
+
+    /// The first `count` of these, if there are so many.
     #[inline]
-    pub(crate) fn stated_mut(&mut self) -> &mut [Reg] {
-        let count = if self.is_range { 1 } else { self.len() };
-        &mut self.list[..count]
+    pub(crate) fn first_of(all: [Reg; 5], count: u8) -> Option<Self> {
+        let list = std::array::from_fn(|at| Reg(all[at].0 * u16::from(at < count.into())));
+        (count <= 5).then_some(Self { list, count, is_range: false })
+    }
+
+    /// Whether the encoding states the register at `position`: any of a list, or the first of a run.
+    #[inline]
+    fn states(&self, position: usize) -> bool {
+        position < if self.is_range { 1 } else { self.len() }
+    }
+
+    /// The same with `shift` added to each.
+    #[inline]
+    pub(crate) fn shifted(self, shift: u16) -> Self {
+        Self {
+            list: std::array::from_fn(|at| Reg(self.list[at].0 + shift * u16::from(self.states(at)))),
+            ..self
+        }
+    }
+
+    /// A number above every one of them.
+    #[inline]
+    pub(crate) fn bound(&self) -> u32 {
+        let highest = self.list.iter().fold(0, |highest, register| register.0.max(highest));
+        u32::from(highest) + if self.is_range { self.count.into() } else { 1 }
     }
 }
 
@@ -213,11 +238,10 @@ impl Instruction {
     /// Whether the format can state each register, after `shift` is added to it.
     #[inline]
     pub fn registers_fit(&self, shift: u16) -> bool {
-        let (format, mut registers) = (self.opcode.format(), self.registers);
-        let fits = |(position, register): (usize, &mut Reg)| {
-            u32::from(register.0) + u32::from(shift) <= format.max_register(position).into()
-        };
-        registers.stated_mut().iter_mut().enumerate().all(fits)
+        let (format, registers) = (self.opcode.format(), &self.registers);
+        let fits =
+            |at: usize| u32::from(registers.list[at].0) + u32::from(shift) <= format.max_register(at).into();
+        (0..5).fold(true, |all, at| all & (fits(at) | !registers.states(at)))
     }
 
     /// The bits that the format stores for `value`, if it can hold it.

@@ -122,14 +122,9 @@ impl<'s> Splicer<'s> {
             let (opcode, start) = (instruction.opcode, self.here());
             let catches_here = catching.next_if_eq(&at).is_some();
             let flags_here = flags.split_off(..flags.iter().take_while(|(label, _)| *label == at).count());
-            let comes_first = matches!(
-                opcode,
-                Opcode::MoveException
-                    | Opcode::MoveResult
-                    | Opcode::MoveResultWide
-                    | Opcode::MoveResultObject
-            );
-            self.flags(flags_here.filter(|_| !comes_first))?;
+            let flags_here = flags_here.filter(|here| !here.is_empty());
+            let comes_first = || opcode == Opcode::MoveException || instruction.takes_result();
+            flags_here.filter(|_| !comes_first()).map(|here| self.flags(here)).transpose()?;
             if catches_here && opcode != Opcode::MoveException {
                 self.guarded(&editor.on_catch)?;
             }
@@ -146,9 +141,8 @@ impl<'s> Splicer<'s> {
             if let Some((_, replacement)) = replacements.next_if(|&&(label, _)| label == at) {
                 replacement.emit(instruction, &self.frame, &mut self.out)?;
             } else {
-                let (mut renumbered, shift) = (*instruction, self.frame.shift);
-                renumbered.registers.stated_mut().iter_mut().for_each(|register| register.0 += shift);
-                self.out.push(renumbered);
+                let registers = instruction.registers.shifted(self.frame.shift);
+                self.out.push(Instruction { registers, ..*instruction });
             }
             // After a soft failure the verifier lets two more instructions throw (`IsCompatThrow`).
             if opcode.can_throw() || opcode == Opcode::MoveException {
@@ -157,7 +151,7 @@ impl<'s> Splicer<'s> {
                 self.coverage.set(own, own.next(), list.map_or(Cover::None, Cover::Original));
             }
 
-            self.flags(flags_here.filter(|_| comes_first))?;
+            flags_here.filter(|_| comes_first()).map(|here| self.flags(here)).transpose()?;
             if catches_here && opcode == Opcode::MoveException {
                 self.guarded(&editor.on_catch)?;
             }
@@ -261,8 +255,8 @@ impl<'s> Splicer<'s> {
         }
     }
 
-    fn flags(&mut self, flags: Option<&[(Label, Flag)]>) -> Result<()> {
-        for (_, flag) in flags.unwrap_or_default() {
+    fn flags(&mut self, flags: &[(Label, Flag)]) -> Result<()> {
+        for (_, flag) in flags {
             match *flag {
                 Flag::Store { stores, index, reloads } => {
                     let start = self.here();

@@ -33,12 +33,12 @@ impl Format {
     /// The highest register that the operand at `position` can name.
     pub const fn max_register(self, position: usize) -> u16 {
         use Format::*;
-        match self {
+        let usual = match self {
             F12x | F11n | F22t | F22s | F22c | F35c | F45cc => 0xf,
-            F22x if position == 1 => 0xffff,
             F32x | F3rc | F4rcc => 0xffff,
             _ => 0xff,
-        }
+        };
+        if matches!(self, F22x) & (position == 1) { 0xffff } else { usual }
     }
 
     /// Whether the registers are a run of arguments, `{vA .. vB}`.

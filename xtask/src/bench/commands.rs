@@ -11,9 +11,10 @@ pub struct Job {
     pub ways: &'static [(&'static str, &'static str)],
 }
 
+// `zipalign` can fail its own last check, having written the file.
 macro_rules! peer_signing {
     () => {
-        "zipalign -p 4 in.apk out/out.apk; apksigner sign --ks key.p12 --ks-pass pass:android out/out.apk"
+        "zipalign -p 4 in.apk out/out.apk || true; apksigner sign --ks key.p12 --ks-pass pass:android out/out.apk"
     };
 }
 

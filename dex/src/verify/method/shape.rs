@@ -38,7 +38,9 @@ impl Check<'_> {
         if registers.len() < uses.len() || instruction.reference().map(Reference::kind) != opcode.pool() {
             return self.reject(format_args!("the operands are not those of {}", opcode.mnemonic()));
         }
-        for (position, register) in registers.iter().enumerate() {
+        // Only the frame's last register is too late for a wide value.
+        let doubtful = if registers.bound() < frame { 0 } else { registers.len() };
+        for (position, register) in registers.iter().enumerate().take(doubtful) {
             let width = uses.get(position).map_or(1, |used| used.kind.width());
             if u32::from(register.0) + u32::from(width) > frame {
                 let last = u32::from(register.0) + u32::from(width) - 1;
