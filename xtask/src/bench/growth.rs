@@ -4,6 +4,7 @@ use super::Bench;
 
 /// Makes `N.jar`, whose N files are copies of one app's code in as many packages, and its text in `N.smali`.
 const COPIES: &str = r##"rm -rf original; dexlathe disasm "$CORPUS/hackernews.apk" -o original
+    rm -r original/android
     copies() {
         rm -rf $1.jar $1.smali dex; mkdir $1.smali dex
         for n in $(seq $1); do
