@@ -91,15 +91,22 @@ impl Edit<'_> {
             source.packages.iter().map(|package| &*package.member).zip(sealed).collect();
         let mut old = ZipArchive::new(Cursor::new(&outer.bytes[..])).within(source.path.display())?;
         let mut new = ZipWriter::new(BufWriter::new(file));
-        let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
-        for (index, name) in outer.entries.iter().map(|entry| entry.name()).enumerate() {
+        let options = SimpleFileOptions::default()
+            .compression_method(CompressionMethod::Stored)
+            .last_modified_time(DateTime::default());
+        for (index, entry) in outer.entries.iter().enumerate() {
+            let name = entry.name();
             // A `.dm` file holds a profile of the old code.
             let is_stale = is_signature_file(name)
                 || has_extension(name, "idsig")
                 || has_extension(name, "dm") && self.changes_code();
             if let Some(apk) = members.get(name) {
-                new.start_file(name, options.last_modified_time(DateTime::default())).map_err(Error::new)?;
+                new.start_file(name, options).map_err(Error::new)?;
                 apk.write_to(&mut new)?;
+            } else if !is_stale && entry.is_stored() {
+                // If its two sizes differ, a raw copy would go by the one that Android ignores.
+                new.start_file(name, options).map_err(Error::new)?;
+                new.write_all(&entry.data).map_err(Error::new)?;
             } else if !is_stale {
                 old.by_index_raw(index)
                     .and_then(|member| new.raw_copy_file(member))

@@ -6,6 +6,9 @@ use foldhash::HashMap;
 
 use super::{Place, Source};
 
+/// Stands for a type whose record is lost.
+pub const UNKNOWN_TYPE: &str = "[unknown]";
+
 /// Frames in these packages allocate on the app's behalf.
 const PLATFORM: [&str; 10] =
     ["java.", "javax.", "jdk.", "sun.", "libcore.", "dalvik.", "android.", "com.android.", "kotlin.", "["];
@@ -113,7 +116,7 @@ impl<'a> Names<'a> {
     }
 
     pub fn type_name(&self, class: Option<ClassId>) -> &str {
-        class.map_or("[unknown]", |class| &self.types[class.index()])
+        class.map_or(UNKNOWN_TYPE, |class| &self.types[class.index()])
     }
 
     /// As in `com.example.Cache.entries`.

@@ -1,6 +1,7 @@
 //! What a table or Markdown says of the agent's findings.
 
 use super::leaks::LEAST_COLLECTIONS;
+use super::names::UNKNOWN_TYPE;
 use super::{Counted, Findings, RootPath, Source};
 use crate::Block;
 use crate::units::{count, size, time};
@@ -13,7 +14,8 @@ fn place(source: &Source) -> String {
 }
 
 fn named<const N: usize>(figures: [String; N], source: &Source) -> Vec<String> {
-    figures.into_iter().chain(source.type_name.clone()).chain([place(source)]).collect()
+    let type_name = source.type_name.as_deref().unwrap_or(UNKNOWN_TYPE);
+    figures.into_iter().chain([type_name.to_owned(), place(source)]).collect()
 }
 
 fn overview(findings: &Findings) -> Vec<String> {
@@ -67,7 +69,7 @@ pub fn blocks(findings: &Findings, most_rows: usize) -> Vec<Block> {
         |row: &Counted| named([time(row.total_ns), time(row.longest_ns), count(row.count)], &row.source);
     let exception = |row: &Counted| named([count(row.count)], &row.source);
     let method =
-        |row: &Counted| named([time(row.self_ns), time(row.total_ns), count(row.count)], &row.source);
+        |row: &Counted| vec![time(row.self_ns), time(row.total_ns), count(row.count), place(&row.source)];
     let mut classes = findings.heap.iter().flat_map(|heap| &heap.classes).map(|class| {
         vec![size(class.retained_bytes), size(class.bytes), count(class.count), class.type_name.clone()]
     });

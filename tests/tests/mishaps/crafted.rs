@@ -1,14 +1,17 @@
 //! Small inputs that are made to cause a panic, a hang or runaway memory.
 
 use std::fs;
+use std::io::{Cursor, Read, Write};
 use std::path::PathBuf;
 
 use dexlathe_apk::{Key, Keystore};
 use dexlathe_capture::{Builder, Clock, ClockPair, MethodId};
 use dexlathe_report::{Profile, Selection, Sources};
 use dexlathe_symbols::Symbols;
-use dexlathe_tests::fixture;
+use dexlathe_tests::{Run, dexlathe, fixture};
 use tempfile::TempDir;
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 fn file(bytes: &[u8]) -> (TempDir, PathBuf) {
     let folder = tempfile::tempdir().unwrap();
@@ -90,4 +93,32 @@ fn a_clock_near_its_end_does_not_run_backwards() {
     let pair = |moment_ns, boot_ns| ClockPair { moment_ns, monotonic_ns: 0, boot_ns };
     let clock = Clock { ns_per_tick: 1.0, pairs: vec![pair(0, u64::MAX - 10), pair(100, u64::MAX - 5)] };
     assert_eq!([0, 99, 100, 200].map(|moment| u64::MAX - clock.boot_ns(moment)), [10, 5, 5, 0]);
+}
+
+#[test]
+fn a_site_whose_type_is_lost_keeps_its_columns() {
+    let report = dexlathe().arg("report").arg(fixture("agent/lost-types.dlcap")).succeeds();
+    let mut sites = report.lines().skip_while(|line| !line.starts_with("The agent's sites"));
+    let first = Vec::from_iter(sites.nth(2).unwrap().split_whitespace());
+    assert_eq!(first[first.len() - 2..], ["[unknown]", "Leaks$Screen.<init>():12"]);
+}
+
+#[test]
+fn a_stored_member_with_a_false_compressed_size_is_copied_whole() {
+    let mut set = ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, bytes) in [("base.apk", fs::read(fixture("app/demo.apk")).unwrap()), ("notes", vec![7; 999])] {
+        set.start_file(name, SimpleFileOptions::default().compression_method(CompressionMethod::Stored))
+            .unwrap();
+        set.write_all(&bytes).unwrap();
+    }
+    let mut bytes = set.finish().unwrap().into_inner();
+    let last_header = bytes.windows(4).rposition(|mark| mark == b"PK\x01\x02").unwrap();
+    bytes[last_header + 20..][..4].copy_from_slice(&9u32.to_le_bytes());
+    let (folder, path) = file(&bytes);
+    let signed = folder.path().join("signed.apks");
+    dexlathe().arg("sign").arg(path).option("-o", &signed).succeeds();
+
+    let (mut signed, mut notes) = (ZipArchive::new(fs::File::open(signed).unwrap()).unwrap(), Vec::new());
+    signed.by_name("notes").unwrap().read_to_end(&mut notes).unwrap();
+    assert_eq!(notes, [7; 999]);
 }
