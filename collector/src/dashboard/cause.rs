@@ -1,7 +1,7 @@
 //! The page of one cause.
 
 use dexlathe_report::units::count;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::page;
 use super::parts::{self, affected_share, bar, link, milliseconds, tile};
@@ -11,7 +11,7 @@ use crate::upload::Measure;
 /// The most rows in each table.
 const ROWS: usize = 12;
 
-pub fn cause(Detail { group, runs_by_day, runs_by_device, versions }: &Detail, scope: Scope) -> Markup {
+pub fn cause(Detail { group, runs_by_day, runs_by_device, versions }: &Detail, scope: Scope) -> Html {
     let all_runs = versions.iter().map(|version| version.runs).sum();
     let title = parts::title(group);
     let main = html! {

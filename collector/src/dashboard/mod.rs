@@ -4,12 +4,12 @@ mod cause;
 mod overview;
 mod parts;
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 
 pub use self::cause::cause;
 pub use self::overview::{Status, overview};
 
-fn page(title: &str, tools: Markup, main: Markup) -> Markup {
+fn page(title: &str, tools: Html, main: Html) -> Html {
     html! {
         (DOCTYPE)
         html lang="en" {
@@ -18,7 +18,7 @@ fn page(title: &str, tools: Markup, main: Markup) -> Markup {
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 link rel="icon" href="data:,";
                 title { (title) " · dexlathe" }
-                style { (PreEscaped(include_str!("style.css"))) }
+                style { (Html::from_already_escaped_const(include_str!("style.css"))) }
             }
             body {
                 header { a.brand href="/" { "dexlathe " span { "collector" } } (tools) }
@@ -29,7 +29,7 @@ fn page(title: &str, tools: Markup, main: Markup) -> Markup {
 }
 
 /// Asks for the token, and then goes on to `next`.
-pub fn sign_in(next: &str, was_wrong: bool) -> Markup {
+pub fn sign_in(next: &str, was_wrong: bool) -> Html {
     let form = html! {
         form.card.alone method="post" action="/sign-in" {
             h1 { "Sign in" }
@@ -47,7 +47,7 @@ pub fn sign_in(next: &str, was_wrong: bool) -> Markup {
 }
 
 /// Says why there is nothing to show.
-pub fn notice(why: &str) -> Markup {
+pub fn notice(why: &str) -> Html {
     let card = html! {
         section.card.alone { h1 { "Nothing to show" } p { (why) } a href="/" { "Back to the overview" } }
     };

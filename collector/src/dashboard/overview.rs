@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use dexlathe_report::units::{count, counted, size, time};
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::page;
 use super::parts::{self, bar, choice, query};
@@ -35,7 +35,7 @@ fn gauges(figures: &Figures) -> [(&'static str, Option<Percentiles>, Unit); 3] {
 }
 
 /// Shows the causes of one `kind`, or of all.
-pub fn overview(overview: &Overview, kind: Option<Measure>, status: Status) -> Markup {
+pub fn overview(overview: &Overview, kind: Option<Measure>, status: Status) -> Html {
     let Overview { scope, figures, versions, devices, .. } = overview;
     let href = |scope| href(scope, kind);
     let of_version = |version| href(Scope { version, ..*scope });
@@ -93,11 +93,11 @@ fn href(scope: Scope, kind: Option<Measure>) -> String {
     format!("/{}{}", query(scope), kind.map_or(String::new(), |kind| format!("&kind={}", kind.name())))
 }
 
-fn symbols_command() -> Markup {
+fn symbols_command() -> Html {
     html! { pre { "curl -H \"Authorization: Bearer $TOKEN\" -T field.apk.symbols $COLLECTOR/v1/symbols" } }
 }
 
-fn first_steps(upload_path: &str) -> Markup {
+fn first_steps(upload_path: &str) -> Html {
     html! {
         section.card.steps {
             h1 { "No app runs in this period" }
@@ -109,7 +109,7 @@ fn first_steps(upload_path: &str) -> Markup {
     }
 }
 
-fn missing_symbols(overview: &Overview) -> Markup {
+fn missing_symbols(overview: &Overview) -> Html {
     let builds = &overview.builds_without_symbols;
     html! {
         @if !builds.is_empty() {
@@ -122,7 +122,7 @@ fn missing_symbols(overview: &Overview) -> Markup {
     }
 }
 
-fn causes(overview: &Overview, kind: Option<Measure>) -> Markup {
+fn causes(overview: &Overview, kind: Option<Measure>) -> Html {
     let scope = overview.scope;
     let of_kind = |kind: Option<Measure>| -> Vec<&Group> {
         overview.causes.iter().filter(|group| kind.is_none_or(|kind| group.kind == kind)).collect()
@@ -172,7 +172,7 @@ fn causes(overview: &Overview, kind: Option<Measure>) -> Markup {
     }
 }
 
-fn cause_row(group: &Group, overview: &Overview, most_runs: u64) -> Markup {
+fn cause_row(group: &Group, overview: &Overview, most_runs: u64) -> Html {
     let (scope, full_name) = (overview.scope, parts::full_name(group));
     html! {
         tr {
@@ -191,7 +191,7 @@ fn cause_row(group: &Group, overview: &Overview, most_runs: u64) -> Markup {
     }
 }
 
-fn percentiles<'a>(what: &str, rows: impl Iterator<Item = (Markup, &'a Figures)>) -> Markup {
+fn percentiles<'a>(what: &str, rows: impl Iterator<Item = (Html, &'a Figures)>) -> Html {
     let rows: Vec<_> = rows.collect();
     let labels = rows.first().map(|(_, figures)| gauges(figures).map(|(label, ..)| label));
     let title = format!("By {}", what.to_lowercase());

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use chrono::{NaiveDate, Utc};
 use dexlathe_report::units::{count, share, size, time};
 use dexlathe_symbols::MethodName;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use crate::query::{Cause, Group, Scope};
 use crate::upload::Measure;
@@ -33,12 +33,12 @@ pub fn words(kind: Measure) -> [&'static str; 2] {
     }
 }
 
-pub fn choice(text: impl ToString, href: &str, is_current: bool) -> Markup {
+pub fn choice(text: impl ToString, href: &str, is_current: bool) -> Html {
     html! { a href=(href) aria-current=[is_current.then_some("true")] { (text.to_string()) } }
 }
 
 /// The header's choice of days, each leading to the page that `href` gives.
-pub fn periods(scope: Scope, href: impl Fn(Scope) -> String) -> Markup {
+pub fn periods(scope: Scope, href: impl Fn(Scope) -> String) -> Html {
     html! {
         nav.choices aria-label="Days" {
             @for (days, text) in [(1, "Today"), (7, "7 days"), (30, "30 days"), (90, "90 days"), (365, "Year")] {
@@ -49,11 +49,11 @@ pub fn periods(scope: Scope, href: impl Fn(Scope) -> String) -> Markup {
     }
 }
 
-pub fn tile(label: &str, figure: &str, note: &str) -> Markup {
+pub fn tile(label: &str, figure: &str, note: &str) -> Html {
     html! { .card { h3 { (label) } strong { (figure) } small { (note) } } }
 }
 
-pub fn kind_badge(kind: Measure) -> Markup {
+pub fn kind_badge(kind: Measure) -> Html {
     html! { span.kind.(kind.name()) { (words(kind)[0]) } }
 }
 
@@ -68,7 +68,7 @@ pub fn title(group: &Group) -> String {
 }
 
 /// What goes beside the title: the type that leaks or was thrown, and whether the cause is new.
-pub fn marks(group: &Group) -> Markup {
+pub fn marks(group: &Group) -> Html {
     html! {
         @if let Some(type_name) = &group.name.type_name { code { (type_name) } }
         @if group.is_new { mark { "New in v" (group.first_version) } }
@@ -107,12 +107,12 @@ pub fn affected_share(affected: u64, runs: u64) -> String {
 }
 
 /// A bar as long as `part` is of `whole`.
-pub fn bar(part: u64, whole: u64) -> Markup {
+pub fn bar(part: u64, whole: u64) -> Html {
     html! { span.bar { @if part > 0 { i style={ "width:" (affected_share(part, whole).replace('<', "")) } {} } } }
 }
 
 /// A column for each day of `scope`.
-pub fn chart(title: &str, runs: &BTreeMap<NaiveDate, u64>, scope: Scope) -> Markup {
+pub fn chart(title: &str, runs: &BTreeMap<NaiveDate, u64>, scope: Scope) -> Html {
     let first = Scope { days: scope.days.min(CHART_DAYS), ..scope }.first_day();
     let (today, most) =
         (Utc::now().date_naive(), runs.range(first..).map(|(_, &runs)| runs).max().unwrap_or(0));

@@ -5,10 +5,10 @@ use std::path::Path;
 use axum::Json;
 use axum::extract::{Query, State};
 use axum::http::{StatusCode, header};
-use axum::response::{Html, IntoResponse, Redirect, Response};
+use axum::response::{IntoResponse, Redirect, Response};
 use dexlathe_capture::field::FieldCapture;
 use dexlathe_report::{Format, Profile, Selection, Sources, Style};
-use maud::Markup;
+use maud::Html;
 use serde::Deserialize;
 use tokio::task::spawn_blocking;
 
@@ -42,7 +42,7 @@ pub async fn overview(
     State(collector): Shared,
     Query(scope): Query<Scope>,
     Query(Tab { kind }): Query<Tab>,
-) -> Result<Markup, Refusal> {
+) -> Result<Html, Refusal> {
     let overview = query::overview(&collector, scope).await?;
     let kind = kind.and_then(|kind| Measure::named(&kind)).filter(|kind| kind.is_cause());
     let status = dashboard::Status {
@@ -88,7 +88,7 @@ pub async fn report(
         anyhow::Ok(page)
     });
     let page = render.await.map_err(anyhow::Error::from)??;
-    Ok(([(header::CONTENT_SECURITY_POLICY, REPORT_POLICY)], Html(page)).into_response())
+    Ok(([(header::CONTENT_SECURITY_POLICY, REPORT_POLICY)], axum::response::Html(page)).into_response())
 }
 
 fn missing(why: &str) -> Response {
