@@ -18,9 +18,15 @@ pub const PASSWORD: &str = "android";
 /// How a target's input ended: in an answer, or in an error.
 pub type Outcome = Result<(), Box<dyn std::error::Error>>;
 
-/// Makes `$try_input`, a `fn(&[u8]) -> Outcome`, the fuzz target.
+/// Makes `$try_input`, a `fn(&[u8]) -> Outcome`, the fuzz target. `in_place` gives it [`mutate_in_place`].
 #[macro_export]
 macro_rules! target {
+    ($try_input:ident, in_place) => {
+        $crate::target!($try_input);
+        libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+            $crate::mutate_in_place(data, size, max_size, seed)
+        });
+    };
     ($try_input:ident) => {
         libfuzzer_sys::fuzz_target!(init: $crate::use_one_thread(), |bytes: &[u8]| {
             // Wording an error is work on the input too.

@@ -4,10 +4,7 @@
 use dexlathe_apk::App;
 use dexlathe_fuzz::{Outcome, Scratch};
 
-dexlathe_fuzz::target!(try_input);
-libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
-    dexlathe_fuzz::mutate_in_place(data, size, max_size, seed)
-});
+dexlathe_fuzz::target!(try_input, in_place);
 
 fn try_input(bytes: &[u8]) -> Outcome {
     let scratch = Scratch::default();

@@ -5,10 +5,7 @@ use dexlathe_capture::Capture;
 use dexlathe_fuzz::{Outcome, Scratch, fixture, report};
 use dexlathe_report::Sources;
 
-dexlathe_fuzz::target!(try_input);
-libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
-    dexlathe_fuzz::mutate_in_place(data, size, max_size, seed)
-});
+dexlathe_fuzz::target!(try_input, in_place);
 
 /// The symbol file that suits a capture best, with that capture's build id.
 fn symbols_for(capture: &Capture) -> Vec<u8> {

@@ -9,10 +9,7 @@ use dexlathe_fuzz::{Outcome, Scratch};
 use dexlathe_smali_lite::{Choices, Disassembly, Printer};
 use dexlathe_symbols::Filter;
 
-dexlathe_fuzz::target!(try_input);
-libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
-    dexlathe_fuzz::mutate_in_place(data, size, max_size, seed)
-});
+dexlathe_fuzz::target!(try_input, in_place);
 
 /// Mends the checksum, and the size unless the file is a container of several.
 fn mended(bytes: &[u8]) -> Vec<u8> {
