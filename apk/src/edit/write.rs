@@ -103,11 +103,13 @@ impl Edit<'_> {
             if let Some(apk) = members.get(name) {
                 new.start_file(name, options).map_err(Error::new)?;
                 apk.write_to(&mut new)?;
-            } else if !is_stale && entry.is_stored() {
+            } else if is_stale {
+                continue;
+            } else if entry.is_stored() {
                 // If its two sizes differ, a raw copy would go by the one that Android ignores.
                 new.start_file(name, options).map_err(Error::new)?;
                 new.write_all(&entry.data).map_err(Error::new)?;
-            } else if !is_stale {
+            } else {
                 old.by_index_raw(index)
                     .and_then(|member| new.raw_copy_file(member))
                     .within(name.escape_debug())?;

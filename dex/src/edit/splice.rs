@@ -121,10 +121,12 @@ impl<'s> Splicer<'s> {
             let list = tries.peek().filter(|run| run.start <= at).map(|run| run.handlers);
             let (opcode, start) = (instruction.opcode, self.here());
             let catches_here = catching.next_if_eq(&at).is_some();
-            let flags_here = flags.split_off(..flags.iter().take_while(|(label, _)| *label == at).count());
-            let flags_here = flags_here.filter(|here| !here.is_empty());
+            let flags_here;
+            (flags_here, flags) = flags.split_at(flags.iter().take_while(|(label, _)| *label == at).count());
             let comes_first = || opcode == Opcode::MoveException || instruction.takes_result();
-            flags_here.filter(|_| !comes_first()).map(|here| self.flags(here)).transpose()?;
+            if !flags_here.is_empty() && !comes_first() {
+                self.flags(flags_here)?;
+            }
             if catches_here && opcode != Opcode::MoveException {
                 self.guarded(&editor.on_catch)?;
             }
@@ -151,7 +153,9 @@ impl<'s> Splicer<'s> {
                 self.coverage.set(own, own.next(), list.map_or(Cover::None, Cover::Original));
             }
 
-            flags_here.filter(|_| comes_first()).map(|here| self.flags(here)).transpose()?;
+            if !flags_here.is_empty() && comes_first() {
+                self.flags(flags_here)?;
+            }
             if catches_here && opcode == Opcode::MoveException {
                 self.guarded(&editor.on_catch)?;
             }
