@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use dexlathe_dex::{Dex, MethodId, TypeId, Written, read};
+use dexlathe_dex::{Dex, EncodedBody, MethodId, TypeId, Written, read};
 use rayon::prelude::*;
 
 use crate::app::{DexFile, in_order};
@@ -70,17 +70,23 @@ impl AppDex<'_> {
     /// If its ids no longer fit in one file, classes move to another that is loaded right after it, so that
     /// of two definitions the same one still wins. Those that the profile lists for start-up move last.
     pub fn pack(self) -> Result<PackedCode> {
+        self.pack_with(Vec::new())
+    }
+
+    /// As [`pack`](Self::pack), with `bodies` as the [`Replacements`](dexlathe_dex::Replacements) of some code.
+    pub fn pack_with(self, bodies: Vec<Vec<Option<Box<EncodedBody>>>>) -> Result<PackedCode> {
         let starts_up = |ty: TypeId| {
             self.profile
                 .is_some_and(|profile| u16::try_from(ty.0).is_ok_and(|ty| profile.types.contains(&ty)))
         };
-        let written = self.dex.write_split(|class| starts_up(class.ty)).within(&self.file.location)?;
+        let written =
+            self.dex.write_split_with(&bodies, |class| starts_up(class.ty)).within(&self.file.location)?;
         let profiles = self.profile.map_or_default(|old| self.carry(old, &written));
         let Self { dex, part, .. } = self;
         let mut profiles = profiles.into_iter();
         let pack =
             |file: Written| part.pack_dex(file.bytes).with_profile(profiles.next().unwrap_or_default());
-        let (files, ()) = rayon::join(|| written.into_iter().map(pack).collect(), || drop(dex));
+        let (files, ()) = rayon::join(|| written.into_iter().map(pack).collect(), || drop((dex, bodies)));
         Ok(PackedCode { part: part.id(), files })
     }
 

@@ -50,4 +50,4 @@ pub use format::{Access, Flow, Format, Kind, Opcode, RegisterUse, Version};
 pub use ids::*;
 pub use model::*;
 pub use mutf8::Mutf8;
-pub use write::{Numbering, Written};
+pub use write::{EncodedBody, Numbering, Replacements, Written};

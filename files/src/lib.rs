@@ -22,6 +22,7 @@ use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
+use std::thread::{self, JoinHandle};
 
 use atomic_write_file::AtomicWriteFile;
 use memmap2::Mmap;
@@ -85,6 +86,7 @@ pub fn read_text(path: &Path, limit: usize) -> Result<String, Error> {
 pub struct Output {
     file: AtomicWriteFile,
     path: PathBuf,
+    syncing: Option<JoinHandle<io::Result<()>>>,
 }
 
 impl Output {
@@ -104,7 +106,7 @@ impl Output {
                 path.to_owned()
             })
         };
-        Ok(Self { file: open().map_err(Error::at(path))?, path: path.to_owned() })
+        Ok(Self { file: open().map_err(Error::at(path))?, path: path.to_owned(), syncing: None })
     }
 
     /// Where the file will appear.
@@ -117,9 +119,22 @@ impl Output {
         self.file.as_file()
     }
 
+    /// Starts to bring the bytes so far to the disk, so that [`commit`](Self::commit) has less to wait for.
+    pub fn start_sync(&mut self) -> io::Result<()> {
+        self.finish_sync()?;
+        let file = self.as_file().try_clone()?;
+        // Not on a thread that has work to do.
+        self.syncing = Some(thread::Builder::new().spawn(move || file.sync_data())?);
+        Ok(())
+    }
+
+    fn finish_sync(&mut self) -> io::Result<()> {
+        self.syncing.take().map_or(Ok(()), |syncing| syncing.join().expect("it only waits"))
+    }
+
     /// Puts the finished file in place.
-    pub fn commit(self) -> Result<(), Error> {
-        self.file.commit().map_err(Error::at(&self.path))
+    pub fn commit(mut self) -> Result<(), Error> {
+        self.finish_sync().and_then(|()| self.file.commit()).map_err(Error::at(&self.path))
     }
 }
 

@@ -3,7 +3,7 @@
 use dexlathe_dex::code::{Body, Operand};
 use dexlathe_dex::edit::Editor;
 use dexlathe_dex::verify::{Hierarchy, Scope, Severity, Verifier};
-use dexlathe_dex::{self as dex, Class, Code, Dex, Id, PoolKind, Pools, Reference, StringId};
+use dexlathe_dex::{self as dex, Class, Code, Dex, EncodedBody, Id, PoolKind, Pools, Reference, StringId};
 use dexlathe_symbols::{self as symbols, Filter, Mapping};
 use rayon::prelude::*;
 
@@ -30,6 +30,8 @@ pub(crate) struct Outcome {
     pub skipped: Vec<Skipped>,
     /// The methods that ART would have compiled but for their probes.
     pub too_long: Vec<String>,
+    /// For each class, the new body of each method, unless that is in the model.
+    pub bodies: Vec<Vec<Option<Box<EncodedBody>>>>,
     /// For each new string: its class in the run, method and instruction.
     strings: Vec<([usize; 3], String)>,
 }
@@ -115,6 +117,12 @@ pub(crate) fn check_added(
     }
 }
 
+enum NewBody {
+    Encoded(Box<EncodedBody>),
+    /// It names strings that join the pools when all tasks are done.
+    AwaitsStrings(Box<Body>),
+}
+
 struct Task<'t> {
     rewriter: &'t Rewriter<'t>,
     passes: &'t [Visitor<'t>],
@@ -133,7 +141,7 @@ impl Task<'_> {
     fn class(&mut self, place: usize, class: &mut Class<'_>) -> Result<(), Error> {
         let Self { pools, rewriter: Rewriter { mapping, filter, options, .. }, .. } = *self;
         with_class_names(mapping, pools, (class.ty, class.source_file), |names| {
-            let (mut has_lines, mut changed) = (false, false);
+            let (mut has_lines, mut changed, mut bodies) = (false, false, Vec::new());
             for position in 0..class.methods.len() {
                 let declaration = &class.methods[position];
                 let Some(Code::Stored(code)) = &declaration.code else {
@@ -164,11 +172,19 @@ impl Task<'_> {
                     self.method([place, position], method)
                 });
                 self.next += 1;
-                if let Some(body) = body {
-                    class.methods[position].code = Some(body.into());
-                    changed = true;
+                changed |= body.is_some();
+                match body {
+                    Some(NewBody::Encoded(body)) => {
+                        bodies.resize_with(class.methods.len(), || None);
+                        bodies[position] = Some(body);
+                    }
+                    Some(NewBody::AwaitsStrings(body)) => {
+                        class.methods[position].code = Some(Code::Edited(body))
+                    }
+                    None => {}
                 }
             }
+            self.outcome.bodies.push(bodies);
             // ART shows no file name beside a pc that stands in for a line. Those pcs are lines now.
             if changed && !has_lines {
                 class.source_file = None;
@@ -178,7 +194,7 @@ impl Task<'_> {
     }
 
     /// Gives the method's new body, if it gets one.
-    fn method(&mut self, place: [usize; 2], mut method: Method<'_>) -> Option<Body> {
+    fn method(&mut self, place: [usize; 2], mut method: Method<'_>) -> Option<NewBody> {
         let visit = |pass: &Visitor<'_>, method: &mut Method<'_>| {
             method.editor.iter_mut().for_each(Editor::nest);
             pass(method)
@@ -210,16 +226,7 @@ impl Task<'_> {
             Some(Ok(_)) if counts_as_instrumented => outcome.methods.instrumented += 1,
             _ => outcome.methods.filtered += 1,
         }
-
-        let body = rewritten?.ok()?;
-        if body.instructions.len() > MOST_COMPILED_UNITS / 5
-            && body.units() > MOST_COMPILED_UNITS
-            && method.code.units().len() <= MOST_COMPILED_UNITS
-            && method.name().name != "<clinit>"
-        {
-            outcome.too_long.push(method.name().to_string());
-        }
-        Some(body)
+        rewritten?.ok()
     }
 
     fn finish(
@@ -227,7 +234,7 @@ impl Task<'_> {
         [class, position]: [usize; 2],
         method: &Method<'_>,
         editor: Editor<'_>,
-    ) -> dex::Result<Body> {
+    ) -> dex::Result<NewBody> {
         let mut body = editor.finish()?;
         let mut strings = Vec::new();
         if !method.strings.is_empty() {
@@ -243,8 +250,17 @@ impl Task<'_> {
             }
         }
         self.verify(method, &body)?;
+        let encoded =
+            strings.is_empty().then(|| EncodedBody::new(&body, self.pools, method.id())).transpose()?;
+        if body.instructions.len() > MOST_COMPILED_UNITS / 5
+            && body.units() > MOST_COMPILED_UNITS
+            && method.code.units().len() <= MOST_COMPILED_UNITS
+            && method.name().name != "<clinit>"
+        {
+            self.outcome.too_long.push(method.name().to_string());
+        }
         self.outcome.strings.extend(strings);
-        Ok(body)
+        Ok(encoded.map_or_else(|| NewBody::AwaitsStrings(body.into()), |body| NewBody::Encoded(body.into())))
     }
 
     /// Refuses a new body that ART would think worse of than the original.

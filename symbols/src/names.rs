@@ -84,12 +84,7 @@ pub fn push_java_type<'a>(out: &mut String, descriptor: &str, rename: impl FnOnc
     let element = descriptor.trim_start_matches('[');
     if let Some(class) = element.strip_prefix('L').and_then(|rest| rest.strip_suffix(';')) {
         let start = out.len();
-        for (index, part) in class.split('/').enumerate() {
-            if index > 0 {
-                out.push('.');
-            }
-            out.push_str(part);
-        }
+        out.push_str(&class.replace('/', "."));
         if let Some(real) = rename(&out[start..]) {
             out.truncate(start);
             out.push_str(real);

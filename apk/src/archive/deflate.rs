@@ -20,7 +20,7 @@ pub fn deflate(bytes: &[u8]) -> Vec<u8> {
     let count = bytes.len().div_ceil(PIECE).max(1);
     let pieces = (0..count).into_par_iter().map(|index| {
         let piece = &bytes[index * PIECE..bytes.len().min((index + 1) * PIECE)];
-        let mut writer = Writer::new(Format::Deflate, LEVEL, Vec::with_capacity(piece.len() / 2));
+        let mut writer = Writer::new(Format::Deflate, LEVEL, Vec::with_capacity(piece.len() / 8 * 5));
         writer.write_all(piece)?;
         if index + 1 == count {
             return writer.finish();

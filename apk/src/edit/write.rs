@@ -15,7 +15,7 @@ use super::Edit;
 use crate::app::{Form, Source, apks_in, in_order};
 use crate::archive::Archive;
 use crate::error::{Within, fail};
-use crate::signing::{Key, KeyChoice, Sealed, Signing, is_signature_file};
+use crate::signing::{Key, Sealed, Signing, is_signature_file};
 use crate::{Error, Result};
 
 /// An app that is written in full, but not yet in place. Dropping it leaves no trace.
@@ -43,12 +43,7 @@ impl Edit<'_> {
             fail!("{} inputs need as many outputs, not {}", sources.len(), outputs.len());
         }
         let mut staged = Staged::default();
-        staged.key = match &signing.key {
-            _ if matches!(self.app.form(), Form::Dex | Form::Jar) => None,
-            KeyChoice::Unsigned => None,
-            KeyChoice::Given(key) => Some(key.clone()),
-            KeyChoice::Default => Some(Arc::new(Key::load_default()?)),
-        };
+        staged.key = signing.key_for(self.app)?;
         let key = staged.key.clone();
         let inputs = self.app.input_paths();
         for (source, &output) in sources.iter().zip(outputs) {
@@ -102,7 +97,7 @@ impl Edit<'_> {
                 || has_extension(name, "dm") && self.changes_code();
             if let Some(apk) = members.get(name) {
                 new.start_file(name, options).map_err(Error::new)?;
-                apk.write_to(&mut new)?;
+                apk.write_to(&mut new, |_| Ok(()))?;
             } else if is_stale {
                 continue;
             } else if entry.is_stored() {
@@ -175,7 +170,7 @@ impl Staged {
 
     fn add_package(&mut self, sealed: &Sealed, path: &Path, inputs: &[PathBuf]) -> Result<()> {
         let mut file = self.create(path, inputs)?;
-        let idsig = sealed.write_to(&mut file).within(path.display())?;
+        let idsig = sealed.write_to(&mut file, Output::start_sync).within(path.display())?;
         self.files.push(file);
         let beside = path.with_added_extension("idsig");
         let Some(idsig) = idsig else {

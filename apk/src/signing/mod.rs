@@ -21,7 +21,7 @@ pub use key_files::Keystore;
 use crate::archive::{Entry, Rope, Sections};
 use crate::error::fail;
 use crate::manifest::Manifest;
-use crate::{Error, Result};
+use crate::{App, Error, Form, Result};
 
 /// The first API level that reads v2 signatures.
 pub(crate) const V2_SDK: u32 = 24;
@@ -35,6 +35,18 @@ pub struct Signing {
     pub key: KeyChoice,
     /// The schemes for APKs. A bundle always gets a JAR signature alone, and a jar gets none.
     pub schemes: Schemes,
+}
+
+impl Signing {
+    /// The key that signs `app`, if one does.
+    pub fn key_for(&self, app: &App) -> Result<Option<Arc<Key>>> {
+        Ok(match &self.key {
+            _ if matches!(app.form(), Form::Dex | Form::Jar) => None,
+            KeyChoice::Unsigned => None,
+            KeyChoice::Given(key) => Some(key.clone()),
+            KeyChoice::Default => Some(Arc::new(Key::load_default()?)),
+        })
+    }
 }
 
 /// Which key signs.
@@ -125,12 +137,20 @@ impl<'a> Sealed<'a> {
         Ok(Self { sections: Sections::lay_out(&entries, comment, false)?, signer: None })
     }
 
-    /// Writes the archive, and returns its `.idsig` file if it gets one.
-    pub fn write_to(&self, output: &mut (impl Write + Send)) -> Result<Option<Vec<u8>>> {
-        let mut output = io::BufWriter::with_capacity(256 << 10, output);
-        let (written, signed) = rayon::join(|| self.sections.body.write_to(&mut output), || self.sign());
+    /// Writes the archive, and returns its `.idsig` file if it gets one. `after_body` runs while it is being signed.
+    pub fn write_to<W: Write + Send>(
+        &self,
+        output: &mut W,
+        after_body: fn(&mut W) -> io::Result<()>,
+    ) -> Result<Option<Vec<u8>>> {
+        let write_body = || {
+            let mut buffered = io::BufWriter::with_capacity(256 << 10, &mut *output);
+            self.sections.body.write_to(&mut buffered)?;
+            after_body(buffered.into_inner()?)
+        };
+        let (written, signed) = rayon::join(write_body, || self.sign());
         let (tail, idsig) = signed?;
-        written.and_then(|()| output.write_all(&tail)).and_then(|()| output.flush()).map_err(Error::new)?;
+        written.and_then(|()| output.write_all(&tail)).map_err(Error::new)?;
         Ok(idsig)
     }
 

@@ -147,7 +147,7 @@ impl Args {
             let inputs = self.signing.files().chain(captures).chain([self.config.path()]);
             dexlathe_files::refuse_overwriting(output, inputs)?;
         }
-        let options = self.field.apply(self.probes.options(self.signing.resolve()?)?);
+        let options = self.field.apply(self.probes.options(Signing::default())?);
         let options = Options { log: self.log, hooks: self.hooks, ..options };
         let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} methods")?;
         let bar = Bar(ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear));
@@ -159,7 +159,7 @@ impl Args {
             print(&found, self.json, |out| list(out, &found.matches))?;
             return Ok(Status::Done);
         }
-        let summary = job.run(&options)?;
+        let summary = job.run_signing(&options, || self.signing.resolve())?;
         drop(bar);
 
         summary.notes.iter().for_each(|note| eprintln!("note: {note}"));

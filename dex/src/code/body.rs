@@ -97,6 +97,7 @@ impl<At> Default for Handlers<At> {
 
 impl<At: Copy> Handlers<At> {
     /// Where each handler starts.
+    #[inline]
     pub fn targets(&self) -> impl Iterator<Item = At> {
         self.typed.iter().map(|&(_, at)| at).chain(self.catch_all)
     }

@@ -31,6 +31,9 @@ impl CodeItem<'_> {
     }
 }
 
+/// The most code units in an instruction that is no payload.
+const LONGEST: usize = Format::F51l.units();
+
 struct Decoder<'d> {
     code: &'d CodeItem<'d>,
     pools: &'d Pools<'d>,
@@ -45,11 +48,17 @@ impl<'d> Decoder<'d> {
     fn new(code: &'d CodeItem<'d>, pools: &'d Pools<'d>) -> Result<Self> {
         let header = code.header;
         let mut pcs = Vec::with_capacity(header.insns_size as usize + 1);
-        let mut labels = vec![Label(0); header.insns_size as usize + 1];
+        let mut labels = vec![Label(0); header.insns_size as usize + LONGEST];
         for raw in code.instructions() {
             pcs.push(raw.pc);
-            labels[raw.pc.0 as usize + 1..][..raw.units.len()].fill(Label(pcs.len() as u32));
+            // To fill as many places each time is faster, and the next instruction corrects them.
+            let (after, label) = (&mut labels[raw.pc.0 as usize + 1..], Label(pcs.len() as u32));
+            after[..LONGEST].fill(label);
+            if raw.units.len() > LONGEST {
+                after[..raw.units.len()].fill(label);
+            }
         }
+        labels.truncate(header.insns_size as usize + 1);
         let instructions = Vec::with_capacity(pcs.len());
         pcs.push(Pc(header.insns_size));
         let body = Body {
@@ -93,19 +102,26 @@ impl<'d> Decoder<'d> {
             if opcode.flow() == Flow::Switch {
                 self.switches.push(Label(self.body.instructions.len() as u32));
             }
-            let instruction = Instruction {
-                opcode,
-                registers: registers(opcode.format(), &raw)
-                    .ok_or_else(|| self.error(raw.pc, "the arguments do not fit the instruction"))?,
-                operand: self.operand(opcode, &raw)?,
+            let (window, format) = (self.code.window(raw.pc), opcode.format());
+            let (fields, word) = (format.fields(), window as u64);
+            let (all, count) = (fields.registers.map(|bits| Reg(bits.get(word))), fields.count.get(word));
+            let fits = if format.is_range() {
+                all[0].0.checked_add(count.saturating_sub(1)).is_some()
+            } else {
+                count <= 5
             };
-            self.body.instructions.push(instruction);
+            if !fits {
+                return Err(self.error(raw.pc, "the arguments do not fit the instruction"));
+            }
+            let operand = self.operand(opcode, &raw, window)?;
+            let registers = Registers::stated(all, fields.fixed_count + count as u8, format.is_range());
+            self.body.instructions.push(Instruction { opcode, registers, operand });
         }
         Ok(())
     }
 
     #[inline]
-    fn operand(&mut self, opcode: Opcode, raw: &RawInstruction<'_>) -> Result<Operand> {
+    fn operand(&mut self, opcode: Opcode, raw: &RawInstruction<'_>, window: u128) -> Result<Operand> {
         if let Some(reference) = raw.reference() {
             self.check(raw.pc, reference)?;
             return Ok(match (reference, raw.polymorphic_proto()) {
@@ -116,16 +132,14 @@ impl<'d> Decoder<'d> {
                 _ => Operand::Reference(reference),
             });
         }
-        if let Some(offset) = raw.branch_offset() {
-            return self.label(raw.pc, offset).map(Operand::Target);
-        }
+        use Format::*;
+        let value = opcode.format().fields().signed(window);
         Ok(Operand::Literal(match opcode.format() {
-            Format::F11n => (raw.unit(0) as i16 >> 12).into(),
-            Format::F22b => (raw.unit(1) as i16 >> 8).into(),
-            Format::F21s | Format::F22s => (raw.unit(1) as i16).into(),
-            Format::F21h => i64::from(raw.unit(1) as i16) << Instruction::high_shift(opcode),
-            Format::F31i => (raw.word(1) as i32).into(),
-            Format::F51l => i64::from(raw.word(1)) | i64::from(raw.word(3)) << 32,
+            F10t | F20t | F21t | F22t | F30t | F31t => {
+                return self.label(raw.pc, value as i32).map(Operand::Target);
+            }
+            F11n | F22b | F21s | F22s | F31i | F51l => value,
+            F21h => value << Instruction::high_shift(opcode),
             _ if raw.unit(0) == payload_ident::ARRAY_DATA => {
                 let (width, count) = (raw.unit(1), raw.word(2) as usize);
                 let data = raw.units[4..].as_flattened()[..count * usize::from(width)].to_vec();
@@ -237,33 +251,4 @@ impl<'d> Decoder<'d> {
         }
         Ok(debug)
     }
-}
-
-/// The registers, unless an invoke has too many or runs past the last register.
-#[inline]
-fn registers(format: Format, raw: &RawInstruction<'_>) -> Option<Registers> {
-    use Format::*;
-    let high = raw.unit(0) >> 8;
-    let (byte, low_nibble, high_nibble) = (Reg(high), Reg(high & 0xf), Reg(high >> 4));
-    Some(match format {
-        F10x | F10t | F20t | F30t => Registers::default(),
-        F11n => Registers::list(&[low_nibble]),
-        F12x | F22t | F22s | F22c => Registers::list(&[low_nibble, high_nibble]),
-        F11x | F21t | F21s | F21h | F21c | F31i | F31t | F31c | F51l => Registers::list(&[byte]),
-        F22x => Registers::list(&[byte, Reg(raw.unit(1))]),
-        F22b => Registers::list(&[byte, Reg(raw.unit(1) & 0xff)]),
-        F23x => Registers::list(&[byte, Reg(raw.unit(1) & 0xff), Reg(raw.unit(1) >> 8)]),
-        F32x => Registers::list(&[Reg(raw.unit(1)), Reg(raw.unit(2))]),
-        F35c | F45cc => {
-            let nibble = |position: u16| Reg(raw.unit(2) >> (4 * position) & 0xf);
-            Registers::first_of(
-                [nibble(0), nibble(1), nibble(2), nibble(3), low_nibble],
-                high_nibble.0 as u8,
-            )?
-        }
-        F3rc | F4rcc => {
-            raw.unit(2).checked_add(high.saturating_sub(1))?;
-            Registers::range(Reg(raw.unit(2)), high as u8)
-        }
-    })
 }

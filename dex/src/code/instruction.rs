@@ -63,11 +63,11 @@ impl Registers {
     // What follows runs for every instruction. It works on all five places, since a loop over a count that
     // keeps changing is mispredicted.
 
-    /// The first `count` of these, if there are so many.
+    /// The first `count` of these, or a run from the first.
     #[inline]
-    pub(crate) fn first_of(all: [Reg; 5], count: u8) -> Option<Self> {
-        let list = std::array::from_fn(|at| Reg(all[at].0 * u16::from(at < count.into())));
-        (count <= 5).then_some(Self { list, count, is_range: false })
+    pub(crate) fn stated(all: [Reg; 5], count: u8, is_range: bool) -> Self {
+        let shape = Self { list: all, count, is_range };
+        Self { list: std::array::from_fn(|at| Reg(all[at].0 * u16::from(shape.states(at)))), ..shape }
     }
 
     /// Whether the encoding states the register at `position`: any of a list, or the first of a run.

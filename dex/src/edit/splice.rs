@@ -104,21 +104,29 @@ impl<'s> Splicer<'s> {
         let this = self.prologue()?;
         let initialisers: Vec<_> = this.iter().flat_map(Trail::constructor_calls).map(|(at, _)| at).collect();
         let replacements = replacements(editor)?;
+        let replaced = replacements.iter().map(|&(label, _)| label);
         let mut replacements = replacements.iter().peekable();
-        let mut catching = if editor.on_catch.is_empty() { Vec::new() } else { working_handlers(original) }
-            .into_iter()
-            .peekable();
+        let working = if editor.on_catch.is_empty() { Vec::new() } else { working_handlers(original) };
+        let mut catching = working.iter().copied().peekable();
         let mut before = editor.before.iter().peekable();
         let mut after = editor.after.iter().peekable();
         let mut flags = &editor.flags[..];
         let mut tries = original.tries.iter().peekable();
         // The added handler goes after the last instruction, before the payloads and their padding.
         let last = original.instructions.iter().rposition(|instruction| instruction.opcode != Opcode::Nop);
+        let last = last.map(|index| Label(index as u32));
         let (mut places, mut handler) = (Vec::with_capacity(original.instructions.len() + 1), None);
 
-        for (at, instruction) in original.labelled() {
+        let stops = self.stops(working.iter().chain(&initialisers).copied().chain(replaced).chain(last));
+
+        while let Some(instruction) = original.instructions.get(places.len()) {
+            let at = Label(places.len() as u32);
             while tries.next_if(|run| run.end <= at).is_some() {}
             let list = tries.peek().filter(|run| run.start <= at).map(|run| run.handlers);
+            if let plain @ 1.. = memchr::memchr(1, &stops[at.index()..]).unwrap_or(0) {
+                self.copy(&original.instructions[at.index()..][..plain], self.cover(at, list), &mut places);
+                continue;
+            }
             let (opcode, start) = (instruction.opcode, self.here());
             let catches_here = catching.next_if_eq(&at).is_some();
             let flags_here;
@@ -170,7 +178,7 @@ impl<'s> Splicer<'s> {
                 self.covered(&editor.on_initialised, Site::Body, self.cover(at, None))?;
                 self.shortcuts(Some((this, at)))?;
             }
-            if Some(at.index()) == last && self.coverage.uses_added_handler() {
+            if Some(at) == last && self.coverage.uses_added_handler() {
                 handler = Some(self.here());
                 self.handler()?;
             }
@@ -180,6 +188,39 @@ impl<'s> Splicer<'s> {
             return Err(Error::new("a call was queued beside an instruction that does not exist"));
         }
         Ok((places, handler))
+    }
+
+    /// A one for the end, and for each instruction that needs more than [`copy`](Self::copy), as `others` do.
+    fn stops(&self, others: impl Iterator<Item = Label>) -> Vec<u8> {
+        use Opcode::*;
+        let Editor { body, before, after, flags, .. } = self.editor;
+        let has_locks = matches!(self.locks, LockDepths::Balanced(_));
+        let is_special =
+            |opcode: Opcode| has_locks | (opcode == MoveException) | (opcode.flow() == Flow::Return);
+        let special = body.instructions.iter().map(|instruction| u8::from(is_special(instruction.opcode)));
+        let mut stops: Vec<u8> = special.chain([1]).collect();
+        let queued = before.iter().map(|call| call.0).chain(after.iter().map(|call| call.0));
+        let bounds = body.tries.iter().flat_map(|run| [run.start, run.end]);
+        let labels = queued.chain(flags.iter().map(|flag| flag.0)).chain(bounds).chain(others);
+        labels.for_each(|label| stops.get_mut(label.index()).into_iter().for_each(|stop| *stop = 1));
+        stops
+    }
+
+    /// Appends original instructions that get nothing added, and that have one `cover`.
+    fn copy(&mut self, plain: &[Instruction], cover: Cover, places: &mut Vec<Place>) {
+        let (first, shift) = (self.here().0, self.frame.shift);
+        let label = |index: usize| Label(first + index as u32);
+        places.extend((0..plain.len()).map(label).map(|own| Place { start: own, own }));
+        self.out.extend_from_slice(plain);
+        if shift > 0 {
+            self.out[first as usize..]
+                .iter_mut()
+                .for_each(|copy| copy.registers = copy.registers.shifted(shift));
+        }
+        let throws = |instruction: &Instruction| instruction.opcode.can_throw();
+        if let Some((first, last)) = plain.iter().position(throws).zip(plain.iter().rposition(throws)) {
+            self.coverage.set(label(first), label(last).next(), cover);
+        }
     }
 
     /// Appends all that comes before the first original instruction. Gives the trail of a constructor's `this`,

@@ -31,14 +31,13 @@ impl Format {
     }
 
     /// The highest register that the operand at `position` can name.
+    #[inline]
     pub const fn max_register(self, position: usize) -> u16 {
-        use Format::*;
-        let usual = match self {
-            F12x | F11n | F22t | F22s | F22c | F35c | F45cc => 0xf,
-            F32x | F3rc | F4rcc => 0xffff,
-            _ => 0xff,
-        };
-        if matches!(self, F22x) & (position == 1) { 0xffff } else { usual }
+        // A place that the format lacks, such as the second of a range, sets no limit.
+        match self.fields().registers[if position < 4 { position } else { 4 }].max {
+            0 => u16::MAX,
+            max => max,
+        }
     }
 
     /// Whether the registers are a run of arguments, `{vA .. vB}`.
@@ -132,6 +131,8 @@ struct Row {
     opcode: Opcode,
     mnemonic: &'static str,
     format: Format,
+    /// That of the format, which a walk over code then has one load sooner.
+    units: u8,
     flow: Flow,
     throws: bool,
     pool: Option<PoolKind>,
@@ -189,6 +190,7 @@ macro_rules! opcodes {
                     opcode: Opcode::$name,
                     mnemonic: $mnemonic,
                     format: Format::$format,
+                    units: Format::$format.units() as u8,
                     flow: Flow::$flow,
                     throws: opcodes!(@throws $throws),
                     pool: opcodes!(@pool $($pool)?),
@@ -224,6 +226,12 @@ impl Opcode {
     #[inline]
     pub fn from_byte(byte: u8) -> Option<Self> {
         Some(ROWS[usize::from(byte)].opcode).filter(|&opcode| opcode as u8 == byte)
+    }
+
+    /// The code units of an instruction that starts with this byte, unless it is a payload. One if it is unused.
+    #[inline]
+    pub(crate) fn units_of(byte: u8) -> usize {
+        ROWS[usize::from(byte)].units.into()
     }
 
     /// Every opcode, by ascending byte.

@@ -94,7 +94,7 @@ impl RawInstruction<'_> {
 }
 
 impl<'a> CodeItem<'a> {
-    const HEADER_SIZE: usize = 16;
+    pub(crate) const HEADER_SIZE: usize = 16;
 
     pub(crate) fn read(bytes: &'a [u8], offset: u32) -> Result<Self> {
         let mut cursor = Cursor::new(bytes, offset);
@@ -114,23 +114,20 @@ impl<'a> CodeItem<'a> {
         self.bytes[self.offset_of(Pc(0))..self.offset_of(Pc(self.header.insns_size))].as_chunks().0
     }
 
+    /// The 16 bytes from `pc` on, with zeros past the end of the file.
+    #[inline]
+    pub(crate) fn window(&self, pc: Pc) -> u128 {
+        let rest = &self.bytes[self.offset_of(pc)..];
+        let bytes = rest.first_chunk().copied();
+        u128::from_le_bytes(
+            bytes.unwrap_or_else(|| std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0))),
+        )
+    }
+
     /// Walks the instructions. Invalid code does not stop the walk.
     #[inline]
     pub fn instructions(&self) -> impl Iterator<Item = RawInstruction<'a>> + use<'a> {
-        let (mut rest, mut next) = (self.units(), 0);
-        std::iter::from_fn(move || {
-            let [low, high] = *rest.first()?;
-            let opcode = Opcode::from_byte(low);
-            let size = if low == 0 && high != 0 {
-                payload_size(rest)
-            } else {
-                opcode.map_or(1, |o| o.format().units())
-            };
-            let opcode = opcode.filter(|_| size <= rest.len());
-            let (pc, units) = (Pc(next), rest.split_off(..size.min(rest.len()))?);
-            next += units.len() as u32;
-            Some(RawInstruction { pc, opcode, units })
-        })
+        Walk { rest: self.units(), pc: Pc(0) }
     }
 
     /// The try items and their handlers.
@@ -168,6 +165,28 @@ impl<'a> CodeItem<'a> {
         let entries = self.debug_info(pools).ok().flatten().into_iter().flatten();
         entries
             .filter_map(|entry| if let Ok((_, DebugEntry::Line(line))) = entry { Some(line) } else { None })
+    }
+}
+
+struct Walk<'a> {
+    rest: &'a [[u8; 2]],
+    pc: Pc,
+}
+
+impl<'a> Iterator for Walk<'a> {
+    type Item = RawInstruction<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let [low, high] = *self.rest.first()?;
+        let size = if low == 0 && high != 0 { payload_size(self.rest) } else { Opcode::units_of(low) };
+        let pc = self.pc;
+        let (opcode, units) = match self.rest.split_off(..size) {
+            Some(units) => (Opcode::from_byte(low), units),
+            None => (None, std::mem::take(&mut self.rest)),
+        };
+        self.pc.0 += units.len() as u32;
+        Some(RawInstruction { pc, opcode, units })
     }
 }
 

@@ -24,7 +24,7 @@ pub struct DebugItem<'a> {
     cursor: Cursor<'a>,
     counts: Counts,
     pc: u32,
-    line: u32,
+    pub(crate) line: u32,
     ended: bool,
 }
 

@@ -3,7 +3,9 @@
 use rayon::prelude::*;
 
 use super::{Budget, ClassDef, Cursor, pools};
-use crate::format::{CHECKSUMMED_FROM, CONTAINER_HEADER_SIZE, ENDIAN_TAG, HEADER_SIZE, Header, MapItem};
+use crate::format::{
+    CHECKSUMMED_FROM, CONTAINER_HEADER_SIZE, ENDIAN_TAG, HEADER_SIZE, Header, MapItem, adler32,
+};
 use crate::{Dex, Error, Pools, Result, Version};
 
 /// A DEX file, or one member of a version 041 container.
@@ -63,7 +65,7 @@ impl<'a> DexFile<'a> {
     /// Fails if the Adler-32 in the header is not that of the contents. Android refuses such a file.
     pub fn check_checksum(&self) -> Result<()> {
         let contents = &self.bytes[self.header_offset + CHECKSUMMED_FROM..self.end()];
-        let (actual, stated) = (adler32::RollingAdler32::from_buffer(contents).hash(), self.header.checksum);
+        let (actual, stated) = (adler32(contents), self.header.checksum);
         if actual == stated {
             return Ok(());
         }

@@ -245,6 +245,12 @@ impl Type {
         }
     }
 
+    /// Whether it is spoiled so that a merge with `other` leaves it as it is.
+    #[inline]
+    pub fn absorbs(self, other: Self) -> bool {
+        (self == Self::UNDEFINED) | (self == Self::CONFLICT) & (other.0 & (REFERENCE | WRITTEN) != 0)
+    }
+
     /// Names a primitive, with its article.
     pub fn primitive_name(self) -> &'static str {
         match self {

@@ -1,33 +1,44 @@
 //! Laying out a body's instructions, and encoding them.
 
-use super::Numbering;
+use super::body::Hole;
 use crate::code::{Body, Instruction, Label, Operand, Payload, Pc};
 use crate::format::payload_ident;
-use crate::{Error, Flow, Format, Opcode, Reference, Result};
+use crate::{Error, Flow, Format, Opcode, Reference, Result, StringId};
 
 /// The size of an `if` that is out of reach: its opposite, which skips a `goto/32`.
 const FAR_BRANCH_UNITS: u32 = 5;
+
+/// Each instruction is written as this many bytes, which the next ones overwrite in part.
+const WINDOW: usize = size_of::<u128>();
 
 /// Where each instruction goes.
 pub(super) struct Layout {
     /// The start of each instruction, and then the end of the code.
     pub pcs: Vec<Pc>,
     sizes: Vec<u32>,
+    /// The most registers that a call passes.
+    pub outs: u16,
 }
 
 impl Layout {
     /// Sizes only grow, so the search for branch widths ends.
-    pub fn new(body: &Body, numbering: &Numbering) -> Self {
-        let size = |instruction: &Instruction| match instruction.operand {
-            Operand::Payload(index) => body.payloads[index as usize].units(),
-            Operand::Reference(Reference::String(id)) if numbering.of(id) > 0xffff => Format::F31c.units(),
-            _ => instruction.opcode.format().units(),
+    pub fn new(body: &Body, is_far: impl Fn(StringId) -> bool) -> Self {
+        let (mut outs, mut branches) = (0, Vec::with_capacity(body.instructions.len()));
+        let size = |(at, instruction): (Label, &Instruction)| {
+            let opcode = instruction.opcode;
+            outs = outs.max(instruction.registers.len() as u16 * u16::from(opcode.is_invoke()));
+            branches.extend(instruction.target().map(|target| (at, opcode.flow(), target)));
+            match instruction.operand {
+                Operand::Payload(index) => body.payloads[index as usize].units() as u32,
+                Operand::Reference(Reference::String(id)) if is_far(id) => Format::F31c.units() as u32,
+                _ => opcode.format().units() as u32,
+            }
         };
-        let sizes: Vec<u32> = body.instructions.iter().map(|instruction| size(instruction) as u32).collect();
-        let mut layout = Self { pcs: Vec::with_capacity(sizes.len() + 1), sizes };
+        let sizes: Vec<u32> = body.labelled().map(size).collect();
+        let mut layout = Self { pcs: Vec::with_capacity(sizes.len() + 1), sizes, outs };
         loop {
             layout.place(body);
-            if !layout.widen(body) {
+            if !layout.widen(&branches) {
                 return layout;
             }
         }
@@ -49,12 +60,11 @@ impl Layout {
     }
 
     /// Whether any branch had to grow.
-    fn widen(&mut self, body: &Body) -> bool {
+    fn widen(&mut self, branches: &[(Label, Flow, Label)]) -> bool {
         let mut grew = false;
-        for (at, instruction) in body.labelled() {
-            let Some(target) = instruction.target() else { continue };
+        for &(at, flow, target) in branches {
             // Only `goto/32` may branch to itself (`CheckBranchTarget` in ART's method_verifier.cc).
-            let needed = match (instruction.opcode.flow(), self.distance(at, target)) {
+            let needed = match (flow, self.distance(at, target)) {
                 (Flow::Goto, 0 | ..-0x8000 | 0x8000..) => 3,
                 (Flow::Goto, ..-0x80 | 0x80..) => 2,
                 (Flow::Branch, 0 | ..-0x8000 | 0x8000..) => FAR_BRANCH_UNITS,
@@ -66,10 +76,15 @@ impl Layout {
         grew
     }
 
-    /// Encodes the instructions into `code`, which is zeroed and as long as the layout.
-    pub fn encode(&self, body: &Body, numbering: &Numbering, code: &mut [[u8; 2]]) -> Result<()> {
+    /// Encodes the instructions, and notes the `holes` that it leaves for their indices.
+    pub fn encode(&self, body: &Body, holes: &mut Vec<Hole>) -> Result<Vec<u8>> {
+        let size = 2 * self.pcs[body.instructions.len()].0 as usize;
+        // With room for the debug info that follows.
+        let mut bytes = Vec::with_capacity(size + WINDOW + 2 * body.lines().len());
+        bytes.resize(size + WINDOW, 0);
+        let mut switches = Vec::new();
         for (at, instruction) in body.labelled() {
-            let mut units = Units(&mut code[self.pcs[at.index()].0 as usize..]);
+            let mut start = 2 * self.pcs[at.index()].0;
             let (mut opcode, size) = (instruction.opcode, self.sizes[at.index()]);
             let mut value = match instruction.operand {
                 Operand::None => 0,
@@ -77,15 +92,20 @@ impl Layout {
                 Operand::Literal(value) => Instruction::literal_bits(opcode, value)
                     .ok_or_else(|| Error::new(format_args!("{value} does not fit {}", opcode.mnemonic())))?,
                 Operand::Target(target) => {
-                    if opcode.format() == Format::F31t {
-                        self.encode_payload(body, at, target, code)?;
-                        units = Units(&mut code[self.pcs[at.index()].0 as usize..]);
-                    }
+                    switches.extend((opcode.format() == Format::F31t).then_some((at, target)));
                     self.distance(at, target).into()
                 }
-                Operand::Reference(reference) => numbering.of(reference).into(),
+                _ if opcode.pool().is_none() => {
+                    return Err(Error::new(format_args!("{} takes no index", opcode.mnemonic())));
+                }
+                Operand::Reference(reference) => {
+                    holes.push(Hole { at: start + 2, reference });
+                    0
+                }
                 Operand::Polymorphic(method, proto) => {
-                    (numbering.of(method) | numbering.of(proto) << 16).into()
+                    holes.push(Hole { at: start + 2, reference: method.into() });
+                    holes.extend((size > 3).then_some(Hole { at: start + 6, reference: proto.into() }));
+                    0
                 }
             };
             if !instruction.registers_fit(0) {
@@ -93,18 +113,21 @@ impl Layout {
             }
             if size as usize != opcode.format().units() {
                 if let Some(opposite) = opcode.negated() {
-                    units.instruction(opposite, instruction, FAR_BRANCH_UNITS.into());
-                    (units, opcode, value) = (Units(&mut units.0[2..]), Opcode::Goto32, value - 2);
+                    put(&mut bytes[start as usize..], opposite, instruction, FAR_BRANCH_UNITS.into());
+                    (start, opcode, value) = (start + 4, Opcode::Goto32, value - 2);
                 } else if opcode.flow() == Flow::Goto {
                     opcode = if size == 2 { Opcode::Goto16 } else { Opcode::Goto32 };
                 } else {
                     opcode = Opcode::ConstStringJumbo;
                 }
             }
-            units.instruction(opcode, instruction, value);
+            put(&mut bytes[start as usize..], opcode, instruction, value);
         }
+        bytes.truncate(size);
+        let code = bytes.as_chunks_mut().0;
+        switches.into_iter().try_for_each(|(user, place)| self.encode_payload(body, user, place, code))?;
         self.encode_arrays(body, code);
-        Ok(())
+        Ok(bytes)
     }
 
     /// Encodes the payload at `place` if it is that of a switch, since its targets count from its `user`.
@@ -153,36 +176,13 @@ impl Units<'_> {
     fn set<const N: usize>(&mut self, units: [u16; N]) {
         self.0[..N].copy_from_slice(&units.map(u16::to_le_bytes));
     }
+}
 
-    /// Packs the registers of `instruction`, and `value` as its literal, offset or index.
-    #[inline]
-    fn instruction(&mut self, opcode: Opcode, instruction: &Instruction, value: i64) {
-        use Format::*;
-        let register = |position| instruction.register(position).0;
-        let first = |high: u16| opcode as u16 | high << 8;
-        let part = |index: u32| (value >> (16 * index)) as u16;
-        let (count, pair) = (instruction.registers.len() as u16, register(0) | register(1) << 4);
-        let nibbles = || pair | register(2) << 8 | register(3) << 12;
-        match opcode.format() {
-            F10x => self.set([first(0)]),
-            F12x => self.set([first(pair)]),
-            F11n => self.set([first(register(0) | part(0) << 4)]),
-            F11x => self.set([first(register(0))]),
-            F10t => self.set([first(part(0))]),
-            F20t => self.set([first(0), part(0)]),
-            F22x => self.set([first(register(0)), register(1)]),
-            F21t | F21s | F21h | F21c => self.set([first(register(0)), part(0)]),
-            F23x => self.set([first(register(0)), register(1) | register(2) << 8]),
-            F22b => self.set([first(register(0)), register(1) | part(0) << 8]),
-            F22t | F22s | F22c => self.set([first(pair), part(0)]),
-            F30t => self.set([first(0), part(0), part(1)]),
-            F32x => self.set([first(0), register(0), register(1)]),
-            F31i | F31t | F31c => self.set([first(register(0)), part(0), part(1)]),
-            F35c => self.set([first(count << 4 | register(4)), part(0), nibbles()]),
-            F3rc => self.set([first(count), part(0), register(0)]),
-            F45cc => self.set([first(count << 4 | register(4)), part(0), nibbles(), part(1)]),
-            F4rcc => self.set([first(count), part(0), register(0), part(1)]),
-            F51l => self.set([first(register(0)), part(0), part(1), part(2), part(3)]),
-        }
-    }
+/// Packs the registers of `instruction`, and `value` as its literal or offset. It clears the rest of a [`WINDOW`].
+#[inline]
+fn put(out: &mut [u8], opcode: Opcode, instruction: &Instruction, value: i64) {
+    let fields = opcode.format().fields();
+    let first = opcode as u64 | fields.count.put(instruction.registers.len() as u16);
+    let word = (0..5).fold(first, |word, at| word | fields.registers[at].put(instruction.register(at).0));
+    out[..WINDOW].copy_from_slice(&(u128::from(word) | fields.put_value(value)).to_le_bytes());
 }

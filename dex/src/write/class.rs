@@ -5,16 +5,33 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::buffer::Put;
+use super::code::Source;
 use super::value::{put_annotation, put_value};
-use super::{Numbering, code};
+use super::{EncodedBody, Input, Numbering};
 use crate::format::ClassDefItem;
-use crate::{Access, AnnotationItem, Class, Code, Error, Field, Method, Pools, Result, Value};
+use crate::{Access, AnnotationItem, Error, Field, Method, Pools, Result, Value};
 
-/// An item in [`EncodedClass::bytes`], and its offset in the file once it is placed. An empty one is absent.
-#[derive(Clone, Default)]
+/// A run in one of an [`EncodedClass`]'s lists, and its offset in the file once it is placed. An empty one is absent.
+#[derive(Clone, Copy, Default)]
 pub(super) struct Piece {
-    pub range: Range<usize>,
+    start: u32,
+    end: u32,
     pub offset: u32,
+}
+
+impl Piece {
+    /// What `list` has gained since it had the length `start`.
+    pub fn since<T>(list: &[T], start: usize) -> Self {
+        Self { start: start as u32, end: list.len() as u32, offset: 0 }
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.start == self.end
+    }
 }
 
 /// A field or a method.
@@ -24,33 +41,59 @@ pub(super) struct Member {
     pub access: Access,
     /// Whether it goes in the second of its two lists: an instance field, or a virtual method.
     pub in_second_list: bool,
-    pub code: Piece,
-    pub debug: Piece,
-    /// The offset in the input of debug info that others may share.
-    pub stored_debug: u32,
-    /// A set: its range is in [`EncodedClass::annotations`].
+    pub code_offset: u32,
+    /// A set, in [`EncodedClass::annotations`].
     pub annotations: Piece,
-    pub parameter_annotations: Vec<Piece>,
-    pub parameter_annotations_offset: u32,
+    /// In [`EncodedClass::parameter_sets`].
+    pub parameter_annotations: Piece,
+}
+
+/// A method's code. Its instructions go straight from their source to the file.
+pub(super) struct MethodCode<'c> {
+    /// Its position in [`EncodedClass::methods`].
+    pub method: u32,
+    pub source: Source<'c>,
+    /// In [`EncodedClass::bytes`].
+    pub tries: Piece,
+    /// The same, unless the code is stored: then others may share it.
+    pub debug: Piece,
+}
+
+impl MethodCode<'_> {
+    /// With the padding up to the next item.
+    pub fn size(&self) -> usize {
+        (self.source.size() + self.tries.range().len()).next_multiple_of(4)
+    }
 }
 
 #[derive(Default)]
-pub(super) struct EncodedClass {
+pub(super) struct EncodedClass<'c> {
     pub bytes: Vec<u8>,
     /// Its offsets are filled in as the items are placed.
     pub def: ClassDefItem,
     pub interfaces: Vec<u16>,
+    /// In `bytes`.
     pub static_values: Piece,
-    /// Every annotation in the class, set by set.
+    /// Every annotation in the class, set by set, in `bytes`.
     pub annotations: Vec<Piece>,
     pub class_annotations: Piece,
+    /// The set of each parameter of each method.
+    pub parameter_sets: Vec<Piece>,
     /// By ascending index.
     pub fields: Vec<Member>,
     /// By ascending index.
     pub methods: Vec<Member>,
+    pub code: Vec<MethodCode<'c>>,
+    /// The bytes that all of `code` takes in the file.
+    pub code_size: usize,
 }
 
-pub(super) fn encode(class: &Class<'_>, pools: &Pools<'_>, numbering: &Numbering) -> Result<EncodedClass> {
+pub(super) fn encode<'c>(
+    input: Input<'c>,
+    position: usize,
+    numbering: &Numbering,
+) -> Result<EncodedClass<'c>> {
+    let (class, pools) = (&input.dex.classes[position], &input.dex.pools);
     let def = ClassDefItem {
         class_idx: numbering.of(class.ty),
         access_flags: class.access.bits(),
@@ -64,23 +107,25 @@ pub(super) fn encode(class: &Class<'_>, pools: &Pools<'_>, numbering: &Numbering
     let in_class = |error: Error| error.within(pools.descriptor(class.ty));
     encoder.class.class_annotations = encoder.annotation_set(&class.annotations).map_err(in_class)?;
     encoder.fields(&class.fields).map_err(in_class)?;
-    let methods = class.methods.iter();
-    let methods =
-        methods.map(|method| encoder.method(method).map_err(|e| e.within(pools.show_method(method.id))));
-    encoder.class.methods = methods.collect::<Result<_>>()?;
-    encoder.class.methods.sort_by_key(|method| method.index);
+    let mut methods: SmallVec<_, 16> = input.methods(position).collect();
+    methods.sort_by_key(|(method, _)| numbering.of(method.id));
+    encoder.class.methods.reserve_exact(methods.len());
+    encoder.class.code.reserve_exact(methods.len());
+    for (method, replacement) in methods {
+        encoder.method(method, replacement).map_err(|error| error.within(pools.show_method(method.id)))?;
+    }
     Ok(encoder.class)
 }
 
-struct Encoder<'e> {
+struct Encoder<'e, 'c> {
     pools: &'e Pools<'e>,
     numbering: &'e Numbering,
-    class: EncodedClass,
+    class: EncodedClass<'c>,
 }
 
-impl Encoder<'_> {
+impl<'c> Encoder<'_, 'c> {
     fn piece_from(&self, start: usize) -> Piece {
-        Piece { range: start..self.class.bytes.len(), offset: 0 }
+        Piece::since(&self.class.bytes, start)
     }
 
     fn annotation_set(&mut self, items: &[AnnotationItem]) -> Result<Piece> {
@@ -100,7 +145,7 @@ impl Encoder<'_> {
             put_annotation(&mut self.class.bytes, &item.annotation, self.numbering);
             self.class.annotations.push(self.piece_from(start));
         }
-        Ok(Piece { range: first..self.class.annotations.len(), offset: 0 })
+        Ok(Piece::since(&self.class.annotations, first))
     }
 
     fn fields(&mut self, fields: &[Field]) -> Result<()> {
@@ -133,42 +178,35 @@ impl Encoder<'_> {
         Ok(())
     }
 
-    fn method(&mut self, method: &Method<'_>) -> Result<Member> {
-        let mut member = Member {
-            index: self.numbering.of(method.id),
-            access: method.access,
-            in_second_list: !method.is_direct(self.pools),
-            annotations: self.annotation_set(&method.annotations)?,
-            ..Member::default()
-        };
+    fn method(&mut self, method: &'c Method<'c>, replacement: Option<&'c EncodedBody>) -> Result<()> {
+        let Self { pools, numbering, .. } = *self;
+        let (annotations, first_set) =
+            (self.annotation_set(&method.annotations)?, self.class.parameter_sets.len());
         for set in &method.parameter_annotations {
-            member.parameter_annotations.push(self.annotation_set(set)?);
+            let set = self.annotation_set(set)?;
+            self.class.parameter_sets.push(set);
         }
-        let (start, widened) = (self.class.bytes.len(), &mut None);
-        let body = match &method.code {
-            None => return Ok(member),
-            Some(Code::Edited(body)) => body,
-            Some(Code::Stored(code)) => {
-                // Code that does not decode cannot run either, so it need not be widened.
-                match code::needs_jumbo(code, self.numbering).then(|| code.decode(self.pools)) {
-                    Some(Ok(body)) => &*widened.insert(body),
-                    _ => {
-                        code::put_stored(&mut self.class.bytes, code, self.pools, self.numbering)?;
-                        return Ok(Member {
-                            code: self.piece_from(start),
-                            stored_debug: code.header.debug_info_off,
-                            ..member
-                        });
-                    }
-                }
+        if let Some(own) = &method.code {
+            let (source, start) =
+                (Source::of((method.id, own), replacement, pools, numbering)?, self.class.bytes.len());
+            source.put_tries(&mut self.class.bytes, pools, numbering)?;
+            let tries = self.piece_from(start);
+            if let Ok(body) = source.encoded() {
+                body.put_debug(&mut self.class.bytes, |id| numbering.of(id));
             }
-        };
-        let parameters = self.pools[self.pools[method.id].proto].parameters.len();
-        let code_end = code::put_edited(&mut self.class.bytes, body, parameters, self.numbering)?;
-        Ok(Member {
-            code: Piece { range: start..code_end, offset: 0 },
-            debug: self.piece_from(code_end),
-            ..member
-        })
+            let debug = self.piece_from(tries.range().end);
+            let code = MethodCode { method: self.class.methods.len() as u32, source, tries, debug };
+            self.class.code_size += code.size();
+            self.class.code.push(code);
+        }
+        self.class.methods.push(Member {
+            index: numbering.of(method.id),
+            access: method.access,
+            in_second_list: !method.is_direct(pools),
+            code_offset: 0,
+            annotations,
+            parameter_annotations: Piece::since(&self.class.parameter_sets, first_set),
+        });
+        Ok(())
     }
 }

@@ -1,38 +1,93 @@
-//! `code_item`, from stored or edited code.
+//! `code_item`, from stored or encoded code.
 
-use foldhash::HashMap;
+use scroll::{LE, Pwrite};
+use smallvec::SmallVec;
 
-use super::assemble::Layout;
 use super::buffer::Put;
-use super::{Numbering, debug};
-use crate::code::{Body, Handlers, Pc};
+use super::{EncodedBody, Numbering};
+use crate::code::{Handlers, Pc};
 use crate::format::{CodeHeader, TryItem};
-use crate::read::CodeItem;
-use crate::{Error, Format, Opcode, Pools, Result};
+use crate::read::{CodeItem, StoredTries};
+use crate::{Code, Error, Format, MethodId, Opcode, PoolKind, Pools, Reference, Result, StringId};
 
-/// Where `debug_info_off` lies in a `code_item`. It is filled in when the file is laid out.
-pub(super) const DEBUG_OFFSET_FIELD: std::ops::Range<usize> = 8..12;
-
-/// Whether a `const-string` in stored code needs more than 16 bits now.
-pub(super) fn needs_jumbo(code: &CodeItem<'_>, numbering: &Numbering) -> bool {
-    numbering.count(crate::PoolKind::String) > 0x10000
-        && code.instructions().any(|raw| {
-            raw.opcode == Some(Opcode::ConstString)
-                && raw.reference().and_then(|id| numbering.get(id)) > Some(0xffff)
-        })
+/// A method's code, in a form whose size is settled.
+pub(super) enum Source<'s> {
+    Stored(&'s CodeItem<'s>),
+    Given(&'s EncodedBody),
+    Made(Box<EncodedBody>),
 }
 
-/// Copies stored code with its indices remapped. Invalid code stays invalid.
-pub(super) fn put_stored(
-    out: &mut Vec<u8>,
-    code: &CodeItem<'_>,
-    pools: &Pools<'_>,
-    numbering: &Numbering,
-) -> Result<()> {
-    out.put(CodeHeader { debug_info_off: 0, ..code.header });
-    let start = out.len();
-    out.extend_from_slice(code.units().as_flattened());
-    let units = out[start..].as_chunks_mut::<2>().0;
+impl<'s> Source<'s> {
+    /// Takes the `given` body, or else the method's `own` code, and widens the strings that need it.
+    pub fn of(
+        (method, own): (MethodId, &'s Code<'s>),
+        given: Option<&'s EncodedBody>,
+        pools: &Pools<'_>,
+        numbering: &Numbering,
+    ) -> Result<Self> {
+        let has_far = numbering.count(PoolKind::String) > 0x10000;
+        let is_far = |id: StringId| has_far && numbering.get(id) > Some(0xffff);
+        let encode = |body: &_| Ok(Self::Made(Box::new(EncodedBody::widening(body, pools, method, is_far)?)));
+        match (given, own) {
+            (Some(body), _) if has_far && body.needs_jumbo(is_far) => encode(&body.decode(pools)?),
+            (Some(body), _) => Ok(Self::Given(body)),
+            (None, Code::Edited(body)) => encode(body),
+            (None, Code::Stored(code)) => {
+                let needs_jumbo = has_far
+                    && code.instructions().any(|raw| {
+                        raw.opcode == Some(Opcode::ConstString) && is_far(StringId(raw.unit(1).into()))
+                    });
+                // Code that does not decode cannot run either, so it need not be widened.
+                match needs_jumbo.then(|| code.decode(pools)) {
+                    Some(Ok(body)) => encode(&body),
+                    _ => Ok(Self::Stored(code)),
+                }
+            }
+        }
+    }
+
+    /// The body, or else the stored code.
+    pub fn encoded(&self) -> Result<&EncodedBody, &'s CodeItem<'s>> {
+        match self {
+            Self::Stored(code) => Err(code),
+            Self::Given(body) => Ok(body),
+            Self::Made(body) => Ok(body),
+        }
+    }
+
+    fn header(&self) -> CodeHeader {
+        self.encoded().map_or_else(|code| code.header, |body| body.header)
+    }
+
+    /// The bytes of the header and the instructions.
+    pub fn size(&self) -> usize {
+        CodeItem::HEADER_SIZE + 2 * self.header().insns_size as usize
+    }
+
+    /// Appends what follows the instructions.
+    pub fn put_tries(&self, out: &mut Vec<u8>, pools: &Pools<'_>, numbering: &Numbering) -> Result<()> {
+        let (header, index) = (self.header(), |id| numbering.of(id));
+        match self.encoded() {
+            _ if header.tries_size == 0 => Ok(()),
+            Ok(body) => put_tries(out, header, &body.tries, index),
+            Err(code) => put_tries(out, header, &code.tries(pools)?, index),
+        }
+    }
+
+    /// Writes the header and the instructions, for which `out` has just the room.
+    pub fn put(&self, out: &mut [u8], debug_info_off: u32, pools: &Pools<'_>, numbering: &Numbering) {
+        let (header, instructions) = out.split_at_mut(CodeItem::HEADER_SIZE);
+        header.pwrite_with(CodeHeader { debug_info_off, ..self.header() }, 0, LE).expect("a header fits");
+        match self.encoded() {
+            Ok(body) => body.put_instructions(instructions, |id| numbering.of(id)),
+            Err(code) => remap(instructions.as_chunks_mut().0, code, pools, numbering),
+        }
+    }
+}
+
+/// Copies stored instructions with their new indices. Invalid code stays invalid.
+fn remap(units: &mut [[u8; 2]], code: &CodeItem<'_>, pools: &Pools<'_>, numbering: &Numbering) {
+    units.copy_from_slice(code.units());
     for raw in code.instructions() {
         let Some(reference) = raw.reference() else { continue };
         let remap =
@@ -45,97 +100,47 @@ pub(super) fn put_stored(
             units[3] = (remap(proto.into()) as u16).to_le_bytes();
         }
     }
-    let stored = code.tries(pools)?;
-    let runs = stored.items.iter().map(|item| {
-        let list =
-            stored.handlers_of(item).ok_or_else(|| Error::new("a try points to no list of handlers"))?;
-        Ok((item.start_addr, item.insn_count, stored.handlers[list].1.clone()))
-    });
-    put_tries(out, code.header.insns_size, &runs.collect::<Result<Vec<_>>>()?, numbering)
 }
 
-/// Encodes a body, and then its debug info, if it has any. Gives the length of `out` between the two.
-pub(super) fn put_edited(
+/// Appends the try items after their padding, and then the lists of handlers in the order of their first use.
+pub(super) fn put_tries(
     out: &mut Vec<u8>,
-    body: &Body,
-    parameters: usize,
-    numbering: &Numbering,
-) -> Result<usize> {
-    let layout = Layout::new(body, numbering);
-    let pcs = &layout.pcs;
-    let mut runs = Vec::new();
-    for run in &body.tries {
-        // A try item has 16 bits for its length, so a longer run is cut between instructions.
-        let mut rest = &pcs[run.start.index()..=run.end.index()];
-        while let [start, _, ..] = rest {
-            let length = (rest.partition_point(|pc| pc.0 - start.0 <= 0xffff) - 1).max(1);
-            let units = (rest[length].0 - start.0).min(0xffff) as u16;
-            runs.push((start.0, units, body.handlers[run.handlers].map(|label| pcs[label.index()])));
-            rest = &rest[length..];
-        }
-    }
-    let invokes = body.instructions.iter().filter(|instruction| instruction.opcode.is_invoke());
-    let insns_size = pcs[body.instructions.len()].0;
-    out.put(CodeHeader {
-        registers_size: body.registers,
-        ins_size: body.ins,
-        outs_size: invokes.map(|invoke| invoke.registers.len()).max().unwrap_or(0) as u16,
-        tries_size: runs.len().try_into().map_err(|_| Error::new("the method has over 65535 try ranges"))?,
-        debug_info_off: 0,
-        insns_size,
-    });
-    let start = out.len();
-    out.resize(start + 2 * insns_size as usize, 0);
-    layout.encode(body, numbering, out[start..].as_chunks_mut().0)?;
-    put_tries(out, insns_size, &runs, numbering)?;
-
-    let code_end = out.len();
-    let moved = !body.pcs.is_empty() && body.pcs != *pcs;
-    let pinned = moved.then(|| body.clone()).map(|mut body| {
-        body.pin_lines();
-        body
-    });
-    if let Some(debug) = &pinned.as_ref().unwrap_or(body).debug {
-        debug::put_edited(out, debug, parameters, pcs, numbering);
-    }
-    Ok(code_end)
-}
-
-/// Writes the try items and their handlers, after code of `insns_size` units. Equal lists are shared.
-fn put_tries(
-    out: &mut Vec<u8>,
-    insns_size: u32,
-    runs: &[(u32, u16, Handlers<Pc>)],
-    numbering: &Numbering,
+    header: CodeHeader,
+    tries: &StoredTries,
+    index: impl Fn(Reference) -> u32,
 ) -> Result<()> {
-    if runs.is_empty() {
+    if tries.items.is_empty() {
         return Ok(());
     }
-    let mut lists = Vec::new();
-    let mut offsets = HashMap::default();
-    for (.., list) in runs {
-        offsets.entry(list).or_insert_with(|| {
-            let (offset, count) = (lists.len(), list.typed.len() as i32);
-            lists.put_sleb(if list.catch_all.is_some() { -count } else { count });
-            for &(ty, pc) in &list.typed {
-                lists.put_uleb(numbering.of(ty));
-                lists.put_uleb(pc.0);
-            }
-            list.catch_all.iter().for_each(|pc| lists.put_uleb(pc.0));
-            offset
-        });
+    let list_of =
+        |item| tries.handlers_of(item).ok_or_else(|| Error::new("a try points to no list of handlers"));
+    let lists: SmallVec<usize, 8> = tries.items.iter().map(list_of).collect::<Result<_>>()?;
+    let mut is_waiting: SmallVec<bool, 8> = tries.handlers.iter().map(|_| false).collect();
+    let used = lists.iter().filter(|&&list| !std::mem::replace(&mut is_waiting[list], true)).count();
+
+    let mut item_at = out.len() + 2 * (header.insns_size as usize % 2);
+    let lists_start = item_at + size_of::<TryItem>() * tries.items.len();
+    out.resize(lists_start, 0);
+    out.put_uleb(used as u32);
+    let mut offsets: SmallVec<u16, 8> = tries.handlers.iter().map(|_| 0).collect();
+    for (item, list) in tries.items.iter().zip(lists) {
+        if std::mem::take(&mut is_waiting[list]) {
+            offsets[list] = u16::try_from(out.len() - lists_start)
+                .map_err(|_| Error::new("the method's handlers take over 64 KiB"))?;
+            put_handlers(out, &tries.handlers[list].1, &index);
+        }
+        out.gwrite_with(TryItem { handler_off: offsets[list], ..*item }, &mut item_at, LE)
+            .map_err(Error::new)?;
     }
-    let mut count = Vec::new();
-    count.put_uleb(offsets.len() as u32);
-    if insns_size % 2 == 1 {
-        out.put(0u16);
-    }
-    for &(start_addr, insn_count, ref list) in runs {
-        let handler_off = u16::try_from(count.len() + offsets[list]);
-        let handler_off = handler_off.map_err(|_| Error::new("the method's handlers take over 64 KiB"))?;
-        out.put(TryItem { start_addr, insn_count, handler_off });
-    }
-    out.extend(count);
-    out.extend(lists);
     Ok(())
+}
+
+fn put_handlers(out: &mut Vec<u8>, list: &Handlers<Pc>, index: impl Fn(Reference) -> u32) {
+    let count = list.typed.len() as i32;
+    out.put_sleb(if list.catch_all.is_some() { -count } else { count });
+    for &(ty, pc) in &list.typed {
+        out.put_uleb(index(ty.into()));
+        out.put_uleb(pc.0);
+    }
+    list.catch_all.iter().for_each(|pc| out.put_uleb(pc.0));
 }

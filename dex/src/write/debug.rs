@@ -2,19 +2,16 @@
 
 use super::Numbering;
 use super::buffer::Put;
-use crate::StringId;
 use crate::code::{DebugEvent, DebugInfo, Pc};
 use crate::format::debug_op::*;
 use crate::read::{DebugEntry, DebugItem};
+use crate::{Reference, StringId};
 
 /// Writes a stored item again with new indices. It must be readable to its end.
-pub(super) fn put_stored(out: &mut Vec<u8>, item: &DebugItem<'_>, numbering: &Numbering) {
-    let first_line = item.clone().flatten().find_map(|(_, entry)| match entry {
-        DebugEntry::Line(line) => Some(line),
-        DebugEntry::Event(_) => None,
-    });
-    let mut writer = Writer::new(out, numbering, first_line, item.parameter_names.iter().copied());
-    for (pc, entry) in item.clone().flatten() {
+pub(super) fn put_stored(out: &mut Vec<u8>, item: DebugItem<'_>, numbering: &Numbering) {
+    let put_index = |out: &mut Vec<u8>, id| out.put_uleb(numbering.of(id) + 1);
+    let mut writer = Writer::new(out, put_index, item.line, item.parameter_names.iter().copied());
+    for (pc, entry) in item.flatten() {
         match entry {
             DebugEntry::Line(line) => writer.line(pc, line),
             DebugEntry::Event(event) => writer.event(pc, event),
@@ -29,10 +26,10 @@ pub(super) fn put_edited(
     debug: &DebugInfo,
     parameters: usize,
     pcs: &[Pc],
-    numbering: &Numbering,
+    put_index: impl FnMut(&mut Vec<u8>, Reference),
 ) {
     let names = (0..parameters).map(|index| debug.parameter_names.get(index).copied().flatten());
-    let mut writer = Writer::new(out, numbering, debug.lines.first().map(|line| line.number), names);
+    let mut writer = Writer::new(out, put_index, debug.lines.first().map_or(0, |line| line.number), names);
     let mut events = debug.events.iter().peekable();
     let mut inner_lines = debug.inner_lines.iter().peekable();
     for line in &debug.lines {
@@ -62,21 +59,22 @@ pub(super) fn put_edited(
     out.push(END_SEQUENCE);
 }
 
-struct Writer<'w> {
+struct Writer<'w, P> {
     out: &'w mut Vec<u8>,
-    numbering: &'w Numbering,
+    /// Writes one more than an id's index.
+    put_index: P,
     pc: u32,
     line: u32,
 }
 
-impl<'w> Writer<'w> {
+impl<'w, P: FnMut(&mut Vec<u8>, Reference)> Writer<'w, P> {
     fn new(
         out: &'w mut Vec<u8>,
-        numbering: &'w Numbering,
-        first_line: Option<u32>,
+        put_index: P,
+        line: u32,
         names: impl ExactSizeIterator<Item = Option<StringId>>,
     ) -> Self {
-        let mut writer = Self { out, numbering, pc: 0, line: first_line.unwrap_or(0) };
+        let mut writer = Self { out, put_index, pc: 0, line };
         writer.out.put_uleb(writer.line);
         writer.out.put_uleb(names.len() as u32);
         names.for_each(|name| writer.index(name));
@@ -84,8 +82,11 @@ impl<'w> Writer<'w> {
     }
 
     /// Writes a `uleb128p1`.
-    fn index(&mut self, id: Option<impl Into<crate::Reference>>) {
-        self.out.put_uleb(self.numbering.of_optional(id).wrapping_add(1));
+    fn index(&mut self, id: Option<impl Into<Reference>>) {
+        match id {
+            Some(id) => (self.put_index)(self.out, id.into()),
+            None => self.out.push(0),
+        }
     }
 
     fn advance_to(&mut self, pc: Pc) {

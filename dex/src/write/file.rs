@@ -3,30 +3,40 @@
 
 use rayon::prelude::*;
 use scroll::{LE, Pwrite};
-use sha1::{Digest, Sha1};
 
 use super::buffer::Put;
 use super::class::{self, EncodedClass, Member, Piece};
-use super::code::DEBUG_OFFSET_FIELD;
+use super::seal::seal;
 use super::sections::Sections;
-use super::{Numbering, Usage, Written, debug, order, value};
+use super::{Input, Numbering, Usage, Written, debug, order, value};
 use crate::format::*;
 use crate::read::ClassDef;
 use crate::{
-    CallSiteId, Dex, Error, FieldId, MethodHandleId, MethodId, PoolKind, Pools, ProtoId, Result, TypeId,
+    CallSiteId, Error, FieldId, MethodHandleId, MethodId, PoolKind, Pools, ProtoId, Result, StringId, TypeId,
 };
 
-pub(super) fn write(dex: &Dex<'_>, classes: Vec<usize>, usage: &Usage<'_>) -> Result<Written> {
-    let pools = &dex.pools;
-    let order = order::supertypes_first(dex, &classes)?;
-    let numbering = Numbering::new(pools, usage);
-    let encoded: Vec<_> =
-        order.par_iter().map(|&at| class::encode(&dex.classes[at], pools, &numbering)).collect();
+/// How many small items one task takes.
+const PER_PART: usize = 1024;
+
+pub(super) fn write(input: Input<'_>, classes: Vec<usize>, usage: &Usage<'_>) -> Result<Written> {
+    let (dex, pools) = (input.dex, &input.dex.pools);
+    let (order, numbering) =
+        rayon::join(|| order::supertypes_first(dex, &classes), || Numbering::new(pools, usage));
+    let order = order?;
+    let encoded: Vec<_> = order.par_iter().map(|&at| class::encode(input, at, &numbering)).collect();
     let classes = encoded.into_iter().collect::<Result<_>>()?;
-    let stored_debug = usage.stored_debug.par_iter().map(|(offset, item)| {
-        let mut bytes = Vec::new();
-        debug::put_stored(&mut bytes, item, &numbering);
-        (*offset, bytes)
+    let stored_debug = usage.stored_debug.par_chunks(PER_PART).map(|codes| {
+        let mut part =
+            DebugPart { bytes: Vec::with_capacity(16 * codes.len()), items: Vec::with_capacity(codes.len()) };
+        for code in codes {
+            let start = part.bytes.len();
+            code.debug_info(pools)
+                .into_iter()
+                .flatten()
+                .for_each(|item| debug::put_stored(&mut part.bytes, item, &numbering));
+            part.items.push((code.header.debug_info_off, Piece::since(&part.bytes, start)));
+        }
+        part
     });
     let file = File { pools, numbering: &numbering, classes, out: Sections::default() };
     let bytes = file.lay_out(dex.version, stored_debug.collect())?;
@@ -36,8 +46,15 @@ pub(super) fn write(dex: &Dex<'_>, classes: Vec<usize>, usage: &Usage<'_>) -> Re
 struct File<'f> {
     pools: &'f Pools<'f>,
     numbering: &'f Numbering,
-    classes: Vec<EncodedClass>,
+    classes: Vec<EncodedClass<'f>>,
     out: Sections,
+}
+
+/// Some of the stored debug info, with its new indices.
+struct DebugPart {
+    bytes: Vec<u8>,
+    /// With the offset of each in the input.
+    items: Vec<(u32, Piece)>,
 }
 
 /// The offsets that the id tables hold.
@@ -47,49 +64,17 @@ struct Pointed {
     call_sites: Vec<u32>,
 }
 
-/// The strings' section, which can be made before its place is known.
-#[derive(Default)]
-struct StringData {
-    bytes: Vec<u8>,
-    offsets: Vec<u32>,
-}
-
-impl StringData {
-    fn of(pools: &Pools<'_>, numbering: &Numbering) -> Self {
-        let mut data = Self::default();
-        for text in numbering.ids().map(|id| pools.string(id)) {
-            data.offsets.push(data.bytes.len() as u32);
-            data.bytes.put_uleb(text.unit_count() as u32);
-            data.bytes.extend_from_slice(text.0);
-            data.bytes.push(0);
-        }
-        data
-    }
-
-    /// Gives each string's offset in the file.
-    fn place(self, out: &mut Sections) -> Vec<u32> {
-        let start = out.add_many(Section::STRING_DATA, self.offsets.len(), |out| out.extend(self.bytes));
-        self.offsets.into_iter().map(|offset| start + offset).collect()
-    }
-}
-
 impl File<'_> {
-    fn lay_out(mut self, version: Version, stored_debug: Vec<(u32, Vec<u8>)>) -> Result<Vec<u8>> {
+    fn lay_out(mut self, version: Version, stored_debug: Vec<DebugPart>) -> Result<Vec<u8>> {
         let tables = PoolKind::ALL.map(|kind| self.numbering.count(kind) * kind.section().1);
         let data_start = HEADER_SIZE + tables.iter().sum::<usize>() + ClassDef::SIZE * self.classes.len();
         self.out.bytes.reserve(self.estimate_size(data_start, &stored_debug));
         self.out.bytes.resize(data_start, 0);
 
-        let (pools, numbering) = (self.pools, self.numbering);
-        let (parameters, strings) = rayon::join(
-            || {
-                self.debug_info(stored_debug);
-                self.code();
-                self.type_lists()
-            },
-            || StringData::of(pools, numbering),
-        );
-        let strings = strings.place(&mut self.out);
+        self.debug_info(stored_debug);
+        self.code();
+        let parameters = self.type_lists();
+        let strings = self.strings();
         self.annotations();
         self.class_data();
         let call_sites = self.encoded_arrays();
@@ -115,37 +100,81 @@ impl File<'_> {
     }
 
     /// Enough for nearly any file, so that it is not copied as it grows.
-    fn estimate_size(&self, data_start: usize, stored_debug: &[(u32, Vec<u8>)]) -> usize {
+    fn estimate_size(&self, data_start: usize, stored_debug: &[DebugPart]) -> usize {
         let strings = self.numbering.ids().map(|id| self.pools.string(id).0.len());
-        let classes = self.classes.iter().map(|class| class.bytes.len());
+        let classes = self.classes.iter().map(|class| class.bytes.len() + class.code_size);
         let pieces: usize =
-            strings.chain(classes).chain(stored_debug.iter().map(|(_, item)| item.len())).sum();
+            strings.chain(classes).chain(stored_debug.iter().map(|part| part.bytes.len())).sum();
         3 * data_start + pieces
     }
 
-    fn debug_info(&mut self, stored: Vec<(u32, Vec<u8>)>) {
-        let place =
-            |(old, item): (u32, Vec<u8>)| (old, self.out.share(Section::DEBUG_INFO, |out| out.extend(item)));
-        let stored: Vec<(u32, u32)> = stored.into_iter().map(place).collect();
-        for EncodedClass { bytes, methods, .. } in &mut self.classes {
-            for method in methods {
-                match stored.binary_search_by_key(&method.stored_debug, |&(old, _)| old) {
-                    Ok(found) => method.debug.offset = stored[found].1,
-                    Err(_) => share(&mut self.out, Section::DEBUG_INFO, bytes, &mut method.debug),
-                }
+    fn debug_info(&mut self, parts: Vec<DebugPart>) {
+        let mut stored = Vec::with_capacity(PER_PART * parts.len());
+        for DebugPart { bytes, items } in parts {
+            for (old, mut item) in items {
+                share(&mut self.out, Section::DEBUG_INFO, &bytes, &mut item);
+                stored.push((old, item.offset));
+            }
+        }
+        for EncodedClass { bytes, code, .. } in &mut self.classes {
+            for code in code {
+                let Err(item) = code.source.encoded() else {
+                    share(&mut self.out, Section::DEBUG_INFO, bytes, &mut code.debug);
+                    continue;
+                };
+                let found = stored.binary_search_by_key(&item.header.debug_info_off, |&(old, _)| old);
+                code.debug.offset = found.map_or(0, |found| stored[found].1);
             }
         }
     }
 
     /// Code is never shared: Android before 12 can confuse methods that share it.
     fn code(&mut self) {
-        for EncodedClass { bytes, methods, .. } in &mut self.classes {
-            for method in methods.iter_mut().filter(|method| !method.code.range.is_empty()) {
-                let item = &mut bytes[method.code.range.clone()];
-                item[DEBUG_OFFSET_FIELD].copy_from_slice(&method.debug.offset.to_le_bytes());
-                method.code.offset = self.out.add(Section::CODE, |out| out.extend_from_slice(item));
+        let count = self.classes.iter().map(|class| class.code.len()).sum();
+        let parts = self.classes.iter_mut().map(|class| (class.code_size, class));
+        self.out.add_parts(Section::CODE, count, parts.collect(), |class, offset, out| {
+            let mut done = 0;
+            for code in &class.code {
+                class.methods[code.method as usize].code_offset = offset.wrapping_add(done as u32);
+                let (item, tries) = out[done..].split_at_mut(code.source.size());
+                code.source.put(item, code.debug.offset, self.pools, self.numbering);
+                tries[..code.tries.range().len()].copy_from_slice(&class.bytes[code.tries.range()]);
+                done += code.size();
             }
-        }
+        });
+    }
+
+    /// Gives each string's offset.
+    fn strings(&mut self) -> Vec<u32> {
+        let ids: Vec<StringId> = self.numbering.ids().collect();
+        let mut offsets = vec![0; ids.len()];
+        let parts = ids.par_chunks(PER_PART).zip(offsets.par_chunks_mut(PER_PART)).map(|(ids, offsets)| {
+            let (mut lengths, mut size) = (Vec::with_capacity(ids.len()), 0);
+            for (text, offset) in ids.iter().map(|&id| self.pools.string(id)).zip(&mut *offsets) {
+                *offset = (size + lengths.len()) as u32;
+                lengths.put_uleb(text.unit_count() as u32);
+                size += text.0.len() + 1;
+            }
+            size += lengths.len();
+            (size, (ids, offsets, lengths))
+        });
+        self.out.add_parts(
+            Section::STRING_DATA,
+            ids.len(),
+            parts.collect(),
+            |(ids, offsets, lengths), start, out| {
+                let lengths = lengths.split_inclusive(|&byte| byte < 0x80);
+                for ((text, offset), length) in
+                    ids.iter().map(|&id| self.pools.string(id)).zip(offsets).zip(lengths)
+                {
+                    let (before, after) = out[*offset as usize..].split_at_mut(length.len());
+                    before.copy_from_slice(length);
+                    after[..text.0.len()].copy_from_slice(text.0);
+                    *offset = offset.wrapping_add(start);
+                }
+            },
+        );
+        offsets
     }
 
     /// Gives the offset of each prototype's parameters.
@@ -189,7 +218,7 @@ impl File<'_> {
                         out.put_uleb(member.index - std::mem::replace(&mut previous, member.index));
                         out.put_uleb(member.access.bits());
                         if has_code {
-                            out.put_uleb(member.code.offset);
+                            out.put_uleb(member.code_offset);
                         }
                     }
                 }
@@ -212,29 +241,25 @@ impl File<'_> {
     }
 
     fn annotation_sets(&mut self) {
-        for EncodedClass { annotations, class_annotations, fields, methods, .. } in &mut self.classes {
-            let members = fields.iter_mut().chain(methods);
-            let sets = members
-                .flat_map(|member| member.parameter_annotations.iter_mut().chain([&mut member.annotations]));
-            for set in sets.chain([class_annotations]).filter(|set| !set.range.is_empty()) {
-                set.offset =
-                    share_offsets(&mut self.out, Section::ANNOTATION_SETS, &annotations[set.range.clone()]);
+        for EncodedClass { annotations, class_annotations, parameter_sets, fields, methods, .. } in
+            &mut self.classes
+        {
+            let sets = fields.iter_mut().chain(methods).map(|member| &mut member.annotations);
+            for set in sets.chain(parameter_sets).chain([class_annotations]) {
+                share_offsets(&mut self.out, Section::ANNOTATION_SETS, annotations, set);
             }
         }
-        let methods = self.classes.iter_mut().flat_map(|class| &mut class.methods);
-        for method in methods.filter(|method| !method.parameter_annotations.is_empty()) {
-            method.parameter_annotations_offset = share_offsets(
-                &mut self.out,
-                Section::ANNOTATION_SET_REF_LISTS,
-                &method.parameter_annotations,
-            );
+        for class in self.classes.iter_mut().filter(|class| !class.parameter_sets.is_empty()) {
+            for list in class.methods.iter_mut().map(|method| &mut method.parameter_annotations) {
+                share_offsets(&mut self.out, Section::ANNOTATION_SET_REF_LISTS, &class.parameter_sets, list);
+            }
         }
     }
 
     fn annotation_directories(&mut self) {
         type Offset = fn(&Member) -> u32;
         let (own, of_parameters): (Offset, Offset) =
-            (|m| m.annotations.offset, |m| m.parameter_annotations_offset);
+            (|m| m.annotations.offset, |m| m.parameter_annotations.offset);
         for class in &mut self.classes {
             let lists = [(&class.fields, own), (&class.methods, own), (&class.methods, of_parameters)];
             let lists = lists.map(|(members, offset)| {
@@ -263,7 +288,7 @@ impl File<'_> {
             size: size as u32,
             offset: front.add_many(section, size, write),
         };
-        let member = |class: TypeId, descriptor: u32, name: crate::StringId| MemberIdItem {
+        let member = |class: TypeId, descriptor: u32, name: StringId| MemberIdItem {
             class_idx: n.of(class) as u16,
             descriptor_idx: descriptor as u16,
             name_idx: n.of(name),
@@ -310,25 +335,21 @@ impl File<'_> {
     }
 }
 
-/// Fills in the header's signature, and the checksum that covers it.
-fn seal(bytes: &mut [u8]) {
-    let signature = Sha1::digest(&bytes[SIGNED_FROM..]);
-    bytes[CHECKSUMMED_FROM..SIGNED_FROM].copy_from_slice(&signature);
-    let checksum = adler32::RollingAdler32::from_buffer(&bytes[CHECKSUMMED_FROM..]).hash();
-    bytes[CHECKSUMMED_FROM - 4..CHECKSUMMED_FROM].copy_from_slice(&checksum.to_le_bytes());
-}
-
 /// Places a piece of a class's `bytes`, unless it is absent.
+#[inline]
 fn share(out: &mut Sections, section: Section, bytes: &[u8], piece: &mut Piece) {
-    if !piece.range.is_empty() {
-        piece.offset = out.share(section, |out| out.extend_from_slice(&bytes[piece.range.clone()]));
+    if !piece.is_empty() {
+        piece.offset = out.share(section, |out| out.extend_from_slice(&bytes[piece.range()]));
     }
 }
 
-/// Places a counted list of the offsets of `pieces`.
-fn share_offsets(out: &mut Sections, section: Section, pieces: &[Piece]) -> u32 {
-    out.share(section, |out| {
-        out.put(pieces.len() as u32);
-        pieces.iter().for_each(|piece| out.put(piece.offset));
-    })
+/// Places a counted `list` of the offsets of some of the `pieces`, unless it is absent.
+#[inline]
+fn share_offsets(out: &mut Sections, section: Section, pieces: &[Piece], list: &mut Piece) {
+    if !list.is_empty() {
+        list.offset = out.share(section, |out| {
+            out.put(list.range().len() as u32);
+            pieces[list.range()].iter().for_each(|piece| out.put(piece.offset));
+        });
+    }
 }

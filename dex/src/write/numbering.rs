@@ -48,9 +48,17 @@ impl Numbering {
         usage: &Usage<'_>,
         compare: impl Fn(&Self, I, I) -> Ordering + Sync,
     ) {
-        let mut ids: Vec<I> = usage.ids().collect();
-        // The stable sort finds the run that came sorted from the file, and merges the additions into it.
-        ids.par_sort_by(|&a, &b| compare(self, a, b));
+        // Those that came from the file are in order, and the others are merged into them.
+        let mut stored: Vec<I> = usage.ids().collect();
+        let mut added = stored.split_off(stored.partition_point(|id| id.index() < pools.stored.of(I::KIND)));
+        added.par_sort_unstable_by(|&a, &b| compare(self, a, b));
+        let (mut ids, mut rest) = (Vec::with_capacity(stored.len() + added.len()), &stored[..]);
+        for id in added {
+            let before;
+            (before, rest) = rest.split_at(rest.partition_point(|&other| compare(self, other, id).is_lt()));
+            ids.extend(before.iter().copied().chain([id]));
+        }
+        ids.extend(rest);
         let mut indices = vec![NO_INDEX; pools.counts().of(I::KIND)];
         for (id, index) in ids.iter().zip(0..) {
             indices[id.index()] = index;

@@ -6,6 +6,7 @@ use std::ops::Range;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
+use rayon::prelude::*;
 
 use super::buffer::Put;
 use crate::format::{MapItem, Section};
@@ -43,6 +44,26 @@ impl Sections {
         }
         write(&mut self.bytes);
         offset
+    }
+
+    /// Appends `count` items on all cores. `fill` gets each of the `parts`, its offset, and as many zeros as it asked for.
+    pub fn add_parts<P: Send>(
+        &mut self,
+        section: Section,
+        count: usize,
+        parts: Vec<(usize, P)>,
+        fill: impl Fn(P, u32, &mut [u8]) + Sync,
+    ) {
+        // The first touch of each page costs more than filling it, so the cores share that too.
+        let zeros = rayon::iter::repeat_n(0, parts.iter().map(|(size, _)| size).sum()).with_min_len(1 << 18);
+        let mut next = self.add_many(section, count, |out| out.par_extend(zeros));
+        let mut rest = &mut self.bytes[next as usize..];
+        let placed = parts.into_iter().map(|(size, part)| {
+            let room = rest.split_off_mut(..size).expect("the room was just made");
+            next = next.wrapping_add(size as u32);
+            (part, next.wrapping_sub(size as u32), room)
+        });
+        placed.collect::<Vec<_>>().into_par_iter().for_each(|(part, offset, room)| fill(part, offset, room));
     }
 
     /// Gives the offset of an equal item that was shared before, or else appends this one.

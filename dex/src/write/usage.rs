@@ -4,14 +4,15 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
+use super::Input;
 use crate::code::{Body, Operand};
-use crate::read::{CodeItem, DebugEntry, DebugItem};
-use crate::{Class, Code, Dex, Id, PoolKind, Pools, Reference, Result, Value};
+use crate::read::{CodeItem, DebugEntry, StoredTries};
+use crate::{Code, Id, PoolKind, Pools, Reference, Result, Value};
 
 pub(super) struct Usage<'a> {
     used: [Vec<AtomicBool>; 7],
-    /// The readable debug info of stored code, by ascending offset. Many methods may share one item.
-    pub stored_debug: Vec<(u32, DebugItem<'a>)>,
+    /// Stored code with readable debug info, by ascending offset of that. Of methods that share it, only one.
+    pub stored_debug: Vec<&'a CodeItem<'a>>,
 }
 
 /// A pool that is too large.
@@ -34,28 +35,31 @@ impl std::fmt::Display for Overflow {
 
 impl<'a> Usage<'a> {
     /// `classes` are positions in `dex.classes`.
-    pub fn of(dex: &Dex<'a>, classes: &[usize]) -> Result<Self> {
-        let (pools, counts) = (&dex.pools, dex.pools.counts());
+    pub fn of(input: Input<'a>, classes: &[usize]) -> Result<Self> {
+        let (pools, counts) = (&input.dex.pools, input.dex.pools.counts());
         let used = PoolKind::ALL.map(|kind| (0..counts.of(kind)).map(|_| AtomicBool::new(false)).collect());
         let mut usage = Self { used, stored_debug: Vec::new() };
-        let marked: Vec<_> =
-            classes.par_iter().map(|&index| usage.class(&dex.classes[index], pools)).collect();
+        let marked: Vec<_> = classes.par_iter().map(|&position| usage.class(input, position)).collect();
         marked.into_iter().collect::<Result<()>>()?;
+        usage.close_members(pools);
+        if usage.overflow().is_some() {
+            // The caller will try again with fewer classes.
+            return Ok(usage);
+        }
 
-        let methods = classes.iter().flat_map(|&index| &dex.classes[index].methods);
-        let stored = methods.filter_map(|method| match &method.code {
-            Some(Code::Stored(code)) => Some(code),
+        let methods = classes.iter().flat_map(|&position| input.methods(position));
+        let stored = methods.filter_map(|(method, replacement)| match (&method.code, replacement) {
+            (Some(Code::Stored(code)), None) => Some(code),
             _ => None,
         });
         let mut stored: Vec<_> = stored.map(|code| (code.header.debug_info_off, code)).collect();
         stored.sort_unstable_by_key(|&(offset, _)| offset);
         stored.dedup_by_key(|&mut (offset, _)| offset);
-        let readable =
-            stored.into_par_iter().filter_map(|(offset, code)| Some((offset, usage.debug(code, pools)?)));
+        let readable = stored.into_par_iter().filter_map(|(_, code)| usage.debug(code, pools).map(|()| code));
         usage.stored_debug = readable.collect();
 
         pools.markers().for_each(|id| usage.mark(id));
-        usage.close(pools);
+        usage.ids().for_each(|id: crate::TypeId| usage.mark(pools[id]));
         Ok(usage)
     }
 
@@ -86,7 +90,8 @@ impl<'a> Usage<'a> {
         }
     }
 
-    fn class(&self, class: &Class<'_>, pools: &Pools<'_>) -> Result<()> {
+    fn class(&self, input: Input<'_>, position: usize) -> Result<()> {
+        let (class, pools) = (&input.dex.classes[position], &input.dex.pools);
         let mark = &mut |reference| self.mark(reference);
         class.interfaces.iter().chain(&class.superclass).chain([&class.ty]).for_each(|&ty| self.mark(ty));
         class.source_file.iter().for_each(|&name| self.mark(name));
@@ -96,14 +101,18 @@ impl<'a> Usage<'a> {
             field.initial.iter().for_each(|value| value.for_each_reference(mark));
             field.annotations.iter().for_each(|item| item.annotation.for_each_reference(mark));
         }
-        for method in &class.methods {
+        for (method, replacement) in input.methods(position) {
             self.mark(method.id);
             let annotations = method.parameter_annotations.iter().flatten().chain(&method.annotations);
             annotations.for_each(|item| item.annotation.for_each_reference(mark));
-            match &method.code {
-                None => {}
-                Some(Code::Edited(body)) => self.body(body),
-                Some(Code::Stored(code)) => {
+            match (&method.code, replacement) {
+                (None, _) => {}
+                (_, Some(body)) => {
+                    body.references().for_each(|reference| self.mark(reference));
+                    self.tries(&body.tries);
+                }
+                (Some(Code::Edited(body)), None) => self.body(body),
+                (Some(Code::Stored(code)), None) => {
                     self.stored_code(code, pools)
                         .map_err(|error| error.within(pools.show_method(method.id)))?;
                 }
@@ -123,20 +132,22 @@ impl<'a> Usage<'a> {
                 }
             }
         }
-        let lists = code.tries(pools)?.handlers;
-        lists.iter().flat_map(|(_, list)| &list.typed).for_each(|&(ty, _)| self.mark(ty));
-        Ok(())
+        code.tries(pools).map(|tries| self.tries(&tries))
     }
 
-    fn debug(&self, code: &CodeItem<'a>, pools: &Pools<'_>) -> Option<DebugItem<'a>> {
+    fn tries(&self, tries: &StoredTries) {
+        tries.handlers.iter().flat_map(|(_, list)| &list.typed).for_each(|&(ty, _)| self.mark(ty));
+    }
+
+    fn debug(&self, code: &CodeItem<'a>, pools: &Pools<'_>) -> Option<()> {
         let item = code.debug_info(pools).ok()??;
         item.parameter_names.iter().flatten().for_each(|&name| self.mark(name));
-        for entry in item.clone() {
+        for entry in item {
             if let (_, DebugEntry::Event(event)) = entry.ok()? {
                 event.references().for_each(|reference| self.mark(reference));
             }
         }
-        Some(item)
+        Some(())
     }
 
     fn body(&self, body: &Body) {
@@ -157,8 +168,8 @@ impl<'a> Usage<'a> {
         }
     }
 
-    /// Marks what the marked entries refer to. Each pool refers only to those after it here.
-    fn close(&self, pools: &Pools<'_>) {
+    /// Marks what the marked entries, other than types, refer to. Each pool refers only to those after it here.
+    fn close_members(&self, pools: &Pools<'_>) {
         for values in self.ids().map(|id: crate::CallSiteId| &pools[id]) {
             values.iter().for_each(|value: &Value| value.for_each_reference(&mut |id| self.mark(id)));
         }
@@ -177,6 +188,5 @@ impl<'a> Usage<'a> {
             self.mark(proto.shorty);
             proto.parameters.iter().chain([&proto.returns]).for_each(|&ty| self.mark(ty));
         }
-        self.ids().for_each(|id: crate::TypeId| self.mark(pools[id]));
     }
 }

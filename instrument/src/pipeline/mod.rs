@@ -3,14 +3,15 @@
 mod checks;
 mod settings;
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
-use dexlathe_apk::{App, AppDex, PackedCode};
+use dexlathe_apk::{App, AppDex, KeyChoice, PackedCode, Signing};
 use dexlathe_dex::Dex;
 use dexlathe_dex::verify::Hierarchy;
 use dexlathe_files::Output;
 use dexlathe_symbols::{Filter, Mapping, write_symbols};
-use rayon::prelude::*;
 
 use self::settings::settings;
 use crate::catalogue::Catalogue;
@@ -84,8 +85,17 @@ impl<'j> Job<'j> {
 
     /// Writes the app and its symbol file. On an error it writes neither.
     pub fn run(self, options: &Options) -> Result<Summary, Error> {
+        self.run_signing(options, || Ok(options.signing.clone()))
+    }
+
+    /// As [`run`](Self::run), but signs as `signing` says, which can open a keystore while the app is being read.
+    pub fn run_signing(
+        self,
+        options: &Options,
+        signing: impl FnOnce() -> dexlathe_apk::Result<Signing> + Send,
+    ) -> Result<Summary, Error> {
         // On a worker, each parallel step starts at once, with no thread to wake and wait for.
-        rayon::scope(|_| self.run_on_worker(options))
+        rayon::scope(|_| self.run_on_worker(options, Box::new(signing)))
     }
 
     /// Checks the hooks and the log of `options` against the app, and writes nothing.
@@ -114,7 +124,11 @@ impl<'j> Job<'j> {
         })
     }
 
-    fn run_on_worker(mut self, options: &Options) -> Result<Summary, Error> {
+    fn run_on_worker(
+        mut self,
+        options: &Options,
+        signing: Box<dyn FnOnce() -> dexlathe_apk::Result<Signing> + Send + '_>,
+    ) -> Result<Summary, Error> {
         let filter = Filter::new(&options.include, &options.exclude)?;
         let app = self.open()?;
         let mut inputs: Vec<PathBuf> = app.input_paths().into_iter().chain(options.mapping.clone()).collect();
@@ -135,9 +149,19 @@ impl<'j> Job<'j> {
         let mut symbol_file = symbols.as_deref().map(Output::create).transpose()?;
         let mut summary = Summary { symbols: symbols.unwrap_or_default(), ..Summary::default() };
 
-        let (code, mapping) = rayon::join(|| app.code(), || open_mapping(&app, options));
-        let (code, mapping) = (code?, mapping?);
-        let files = code.models()?;
+        let load_key = || -> dexlathe_apk::Result<_> {
+            let signing = signing()?;
+            Ok(Signing {
+                key: signing.key_for(&app)?.map_or(KeyChoice::Unsigned, KeyChoice::Given),
+                ..signing
+            })
+        };
+        let code = OnceLock::new();
+        let (files, (signing, mapping)) = rayon::join(
+            || app.code().and_then(|inflated| code.get_or_init(|| inflated).models()),
+            || rayon::join(load_key, || open_mapping(&app, options)),
+        );
+        let (signing, mapping, files) = (signing?, mapping?, files?);
         self.check_code(&files, &mapping)?;
         self.check_pruned(&app, options)?;
         let Rewritten { outcomes, mut packed, sites, coverage } =
@@ -166,20 +190,14 @@ impl<'j> Job<'j> {
         let chunks = outcomes.iter().map(|outcome| &outcome.catalogue.symbols);
         let chunks = chunks.chain(coverage.iter().flat_map(|plan| &plan.symbols));
         let (staged, written) = rayon::join(
-            || edit.write_each(&outputs, &options.signing),
+            || edit.write_each(&outputs, &signing),
             || {
-                let Some((symbol_file, settings)) = symbol_file.as_mut().zip(settings) else {
-                    return Ok(None);
-                };
+                let Some((symbol_file, settings)) = symbol_file.as_mut().zip(settings) else { return Ok(()) };
                 write_symbols(&mut *symbol_file, settings.build_id, chunks, &mapping)?;
-                // Committing waits for the disk, so let that start now, but not on a thread that has work to do.
-                let file = symbol_file.as_file().try_clone()?;
-                std::thread::Builder::new().spawn(move || file.sync_data()).map(Some)
+                symbol_file.start_sync()
             },
         );
         let staged = staged?;
-        let written =
-            written.and_then(|sync| sync.map_or(Ok(()), |sync| sync.join().expect("it only waits")));
         written.map_err(dexlathe_files::Error::at(&summary.symbols))?;
 
         summary.signer = staged.key().map(ToString::to_string);
@@ -223,15 +241,27 @@ impl<'j> Job<'j> {
         let (probes, progress) = (probes.as_ref(), self.progress);
         let rewriter =
             Rewriter { options, mapping, filter, hierarchy: &hierarchy, passes: &passes, probes, progress };
-        let done = files.into_par_iter().enumerate().with_max_len(1).map(|(position, mut file)| {
-            let names = options.field.is_some().then(|| Outcome::of_symbols(field::names::of(&file.dex)));
-            let mut outcomes = rewriter.rewrite(&mut file.dex, position, counts[..position].iter().sum())?;
-            outcomes.extend(names);
-            Ok((outcomes, file.pack()?))
+        // The largest file comes first, and each is packed beside the work on the next: that fills the steps of
+        // packing that only one core can do.
+        let done: Vec<_> = files.iter().map(|_| OnceLock::new()).collect();
+        let mut files: Vec<_> = files.into_iter().enumerate().collect();
+        files.sort_by_key(|&(position, _)| Reverse(counts[position]));
+        rayon::scope(|scope| {
+            for (position, mut file) in files {
+                let names = options.field.is_some().then(|| Outcome::of_symbols(field::names::of(&file.dex)));
+                let outcomes = rewriter.rewrite(&mut file.dex, position, counts[..position].iter().sum());
+                let pack = |mut outcomes: Vec<Outcome>| {
+                    let bodies =
+                        outcomes.iter_mut().flat_map(|outcome| std::mem::take(&mut outcome.bodies)).collect();
+                    outcomes.extend(names);
+                    Ok((outcomes, file.pack_with(bodies)?))
+                };
+                let done = &done[position];
+                scope.spawn(move |_| _ = done.set(outcomes.and_then(pack)));
+            }
         });
-        // Collected in two steps, so that the first faulty file is the one reported.
         let (outcomes, mut packed): (Vec<_>, Vec<_>) =
-            done.collect::<Vec<_>>().into_iter().collect::<Result<_, Error>>()?;
+            done.into_iter().filter_map(OnceLock::into_inner).collect::<Result<_, Error>>()?;
         packed.extend(added);
         let (outcomes, sites) = (
             outcomes.into_iter().flatten().chain(outside).collect(),

@@ -72,8 +72,16 @@ fn sites<'a>(
     outlines: &'a HashMap<MethodId, Outlined>,
 ) -> impl Iterator<Item = Site> + use<'a> {
     let counted_by_callers = outlines.get(&method).map(|outlined| outlined.index);
-    let instructions =
-        code.instructions().enumerate().filter(move |&(index, _)| Some(index) != counted_by_callers);
+    // One test leaves out nearly all instructions.
+    let may_allocate = |opcode| {
+        matches!(
+            opcode,
+            Opcode::NewInstance | Opcode::NewArray | Opcode::FilledNewArray | Opcode::FilledNewArrayRange
+        ) | matches!(opcode, Opcode::InvokeStatic | Opcode::InvokeStaticRange) & !outlines.is_empty()
+    };
+    let instructions = code.instructions().enumerate().filter(move |(index, raw)| {
+        raw.opcode.is_some_and(may_allocate) && Some(*index) != counted_by_callers
+    });
     instructions.filter_map(move |(index, raw): (usize, RawInstruction<'_>)| {
         let ty = || match raw.reference()? {
             Reference::Type(ty) if ty.index() < types => Some(ty),

@@ -19,7 +19,10 @@ pub struct Chunk {
     pub(super) blocks: Vec<[u32; BLOCK_WORDS]>,
     pub(super) lines: Vec<[u32; LINE_WORDS]>,
     strings: Vec<u8>,
-    offsets: HashTable<u32>,
+    /// With their hashes.
+    offsets: HashTable<(u32, u32)>,
+    /// The strings of the last frame, which the next mostly repeats.
+    last_frame: Option<[u32; 4]>,
 }
 
 impl Chunk {
@@ -51,20 +54,27 @@ impl Chunk {
 
     pub(super) fn frame(&mut self, Frame { method, file, line }: Frame) -> [u32; 5] {
         let strings = [method.class, method.name, method.parameters, file.unwrap_or_default()];
-        let [class, name, parameters, file] = strings.map(|string| self.intern(string));
+        let offsets @ [class, name, parameters, file] = std::array::from_fn(|at| {
+            let last = self.last_frame.map(|last| last[at]);
+            let same = last.filter(|&last| string_at(&self.strings, last) == Some(strings[at].as_bytes()));
+            same.unwrap_or_else(|| self.intern(strings[at]))
+        });
+        self.last_frame = Some(offsets);
         [class, name, parameters, file, line.unwrap_or(0)]
     }
 
     pub(super) fn intern(&mut self, string: &str) -> u32 {
-        let hash = |bytes: Option<&[u8]>| FixedState::default().hash_one(bytes);
-        let (strings, sought) = (&self.strings, Some(string.as_bytes()));
+        let (strings, sought) = (&self.strings, string.as_bytes());
+        let hash = FixedState::default().hash_one(sought) as u32;
+        // The table takes bits from both ends of a hash.
+        let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
         let entry = self.offsets.entry(
-            hash(sought),
-            |&offset| string_at(strings, offset) == sought,
-            |&offset| hash(string_at(strings, offset)),
+            spread(hash),
+            |&(offset, known)| known == hash && string_at(strings, offset) == Some(sought),
+            |&(_, known)| spread(known),
         );
         let end = strings.len() as u32;
-        let offset = *entry.or_insert(end).get();
+        let (offset, _) = *entry.or_insert((end, hash)).get();
         if offset == end {
             self.strings.extend((string.len() as u32).to_le_bytes());
             self.strings.extend(string.as_bytes());

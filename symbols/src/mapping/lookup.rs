@@ -88,8 +88,9 @@ impl<'a> Class<'a> {
         let candidates = self.members.map_or(&[][..], |members| members.methods_named(name));
         let (mut java_parameters, mut descriptor) = (String::new(), String::new());
         for parameter in parameters {
-            if !java_parameters.is_empty() {
-                java_parameters.push(',');
+            match java_parameters.is_empty() {
+                true => java_parameters.reserve(128),
+                false => java_parameters.push(','),
             }
             self.mapping.push_type_name(&mut java_parameters, parameter.as_ref());
             if !candidates.is_empty() {

@@ -60,7 +60,7 @@ impl SigningArgs {
     }
 
     /// Loads the key that the options name. This may prompt for passwords, so call it before long work.
-    pub fn resolve(&self) -> anyhow::Result<Signing> {
+    pub fn resolve(&self) -> dexlathe_apk::Result<Signing> {
         let mut passwords = Passwords::default();
         let key_pass = self.key_pass.as_deref();
         let key = match (&self.ks, self.key.as_ref().zip(self.cert.as_ref())) {

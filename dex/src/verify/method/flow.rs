@@ -160,12 +160,13 @@ impl Check<'_> {
     /// Shows the handlers the registers as they are before the instruction.
     fn throw(&mut self, handlers: usize) -> Checked {
         let list = &self.body.handlers[handlers];
-        if self.caught_by != Some(handlers) {
+        let suspects = (self.caught_by == Some(handlers)).then_some(self.written);
+        if suspects != Some(0) {
             // Several classes often share one handler.
             let mut last = None;
             let mut targets = list.targets().filter(|&to| last.replace(to) != Some(to));
-            targets.try_for_each(|to| self.merge(Some(self.at), to))?;
-            self.caught_by = Some(handlers);
+            targets.try_for_each(|to| self.merge_some(Some(self.at), to, suspects))?;
+            (self.caught_by, self.written) = (Some(handlers), 0);
         }
         if self.status.locks > 0
             && list.catch_all.is_none()
@@ -206,6 +207,11 @@ impl Check<'_> {
 
     /// Brings the registers to a junction, which is then pending if that changed it.
     fn merge(&mut self, from: Option<Label>, to: Label) -> Checked {
+        self.merge_some(from, to, None)
+    }
+
+    /// The same for a junction that has seen all registers but the `suspects`, if there is a bit for each of those.
+    fn merge_some(&mut self, from: Option<Label>, to: Label, suspects: Option<u64>) -> Checked {
         let registers = self.memory.types.len();
         self.spend(registers + 1)?;
         let (memory, hierarchy) = (&mut self.memory, self.scope.hierarchy);
@@ -214,19 +220,33 @@ impl Check<'_> {
         let mut changed = self.status.owes_constructor && !junction.status.owes_constructor;
         junction.status.owes_constructor |= changed;
         let saved = &mut memory.saved_types[line as usize * registers..][..registers];
-        // A handler of the whole method meets every instruction, and has most registers undefined for good.
-        let may_change = |old: Type, new: Type| (old != new) & (self.traces | (old != Type::UNDEFINED));
-        for (old, &new) in saved.iter_mut().zip(&memory.types).filter(|(old, new)| may_change(**old, **new)) {
-            let mut merged = old.merge(new, |a, b| hierarchy.join(a, b));
-            if self.traces
-                && merged.is_spoiled()
-                && merged.clash().is_none()
-                && memory.clashes.len() < Type::CLASHES
-            {
-                merged = merged.with_clash(memory.clashes.len());
-                memory.clashes.push(Clash { at: to, paths: [(junction.first_from, *old), (from, new)] });
+        let types = &memory.types[..registers];
+        let may_change = |old: Type, new: Type| (old != new) & (self.traces | !old.absorbs(new));
+        for first in (0..registers).step_by(64) {
+            let mut suspects = match suspects {
+                Some(_) if first > 0 => break,
+                Some(suspects) => suspects,
+                // Most registers stay as they are, and a loop without a branch finds those few that may not.
+                None => (saved[first..].iter().zip(&types[first..]).take(64).rev())
+                    .fold(0, |bits, (&old, &new)| bits << 1 | u64::from(may_change(old, new))),
+            };
+            while let Some(bit) = suspects.lowest_one() {
+                suspects &= suspects - 1;
+                let (old, new) = (&mut saved[first + bit as usize], types[first + bit as usize]);
+                if !may_change(*old, new) {
+                    continue;
+                }
+                let mut merged = old.merge(new, |a, b| hierarchy.join(a, b));
+                if self.traces
+                    && merged.is_spoiled()
+                    && merged.clash().is_none()
+                    && memory.clashes.len() < Type::CLASHES
+                {
+                    merged = merged.with_clash(memory.clashes.len());
+                    memory.clashes.push(Clash { at: to, paths: [(junction.first_from, *old), (from, new)] });
+                }
+                changed |= std::mem::replace(old, merged) != merged;
             }
-            changed |= std::mem::replace(old, merged) != merged;
         }
         memory.pending[to.index() / 64] |= u64::from(changed) << (to.0 % 64);
         let locks = junction.status.locks;

@@ -75,6 +75,7 @@ impl Verifier {
             status: Status::default(),
             result: Type::UNDEFINED,
             caught_by: None,
+            written: 0,
             work_left: limits::VERIFIER_WORK.saturating_mul(body.instructions.len() + 256),
             noted: None,
         };
@@ -112,8 +113,10 @@ struct Check<'c> {
     status: Status,
     /// What a `move-result` would take.
     result: Type,
-    /// The list of handlers that has already seen the registers as they are now.
+    /// The list of handlers that has already seen the registers as they are now, but for those `written`.
     caught_by: Option<usize>,
+    /// A bit for each of the first 64 registers. To write a later one clears `caught_by`.
+    written: u64,
     work_left: usize,
     /// The gravest finding so far that does not end the check.
     noted: Option<Finding>,

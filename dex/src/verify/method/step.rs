@@ -28,7 +28,10 @@ impl Check<'_> {
     #[inline]
     pub(super) fn retype(&mut self, register: Reg, ty: Type) {
         self.memory.types[usize::from(register.0)] = ty;
-        self.caught_by = None;
+        match 1u64.checked_shl(register.0.into()) {
+            Some(bit) => self.written |= bit,
+            None => self.caught_by = None,
+        }
     }
 
     #[inline]
