@@ -228,7 +228,7 @@ records! {
         pub tid: u32,
         /// The innermost open [`Node`], or the [`Root`].
         pub current: Ref,
-        /// How many frames are open, folded ones included.
+        /// While `fold_start` is set: how many frames are open, folded ones included.
         pub depth: u32,
         /// When it last read the clock.
         pub last: u64,
@@ -262,8 +262,8 @@ records! {
         pub repeats: u8,
         /// The recorder's own: whether only some calls are timed now.
         pub sampling: u8,
-        /// The recorder's own: how many more calls go untimed.
-        pub skip: u16,
+        /// The recorder's own: calls go untimed until the low bits of `untimed` are this.
+        pub due: u16,
         /// The caller's [`Node`] or the [`Root`], and the method.
         pub link: Link,
         /// Calls that were counted but not timed.

@@ -8,8 +8,22 @@ use crate::process;
 use crate::threads::{self, Standing};
 use crate::tree::{Tree, UNRECORDED};
 
-/// Asks the shim to call `attach`, which may do what a probe must not, and then to try again.
-const ATTACH_FIRST: i32 = -1;
+/// Why a probe has no tree to count in.
+enum Refusal {
+    /// The shim is to call `attach`, which may do what a probe must not, and then to try again.
+    AttachFirst,
+    Dropped,
+}
+
+impl Refusal {
+    /// To get its `id` back with the bits flipped saves the shim keeping it.
+    fn answer(self, id: u32) -> i32 {
+        match self {
+            Self::AttachFirst => !id as i32,
+            Self::Dropped => UNRECORDED,
+        }
+    }
+}
 
 pub extern "C" fn enter(method: i32) -> i32 {
     let method = method as u32 & ID_MASK;
@@ -19,7 +33,7 @@ pub extern "C" fn enter(method: i32) -> i32 {
 #[cold]
 #[inline(never)]
 extern "C" fn enter_slowly(method: u32) -> i32 {
-    counting_tree().map_or_else(|answer| answer, |tree| tree.enter(method))
+    counting_tree().map_or_else(|refusal| refusal.answer(method), |tree| tree.enter(method))
 }
 
 pub extern "C" fn exit(token: i32) {
@@ -39,6 +53,7 @@ pub extern "C" fn thrown(method: i32) {
     }
 }
 
+#[cold]
 #[inline(never)]
 extern "C" fn unwind(depth: u32) {
     if let Some(tree) = tree() {
@@ -70,7 +85,7 @@ fn count_allocation(site: u32, bytes: u64, length: u32) -> i32 {
 #[cold]
 #[inline(never)]
 extern "C" fn allocate_slowly(site: u32, bytes: u64, length: u32) -> i32 {
-    counting_tree().map(|tree| tree.allocate(site, bytes, length)).err().unwrap_or(0)
+    counting_tree().map(|tree| tree.allocate(site, bytes, length)).map_or_else(|refusal| refusal.answer(site), |()| 0)
 }
 
 /// The calling thread's tree, brought up to date.
@@ -89,18 +104,18 @@ pub fn tree() -> Option<&'static mut Tree> {
     })
 }
 
-/// The tree for a probe that counts something, or else that probe's result.
-fn counting_tree() -> Result<&'static mut Tree, i32> {
+/// The tree for a probe that counts something.
+fn counting_tree() -> Result<&'static mut Tree, Refusal> {
     match tree() {
-        Some(tree) if tree.wants_measuring() => Err(ATTACH_FIRST),
+        Some(tree) if tree.wants_measuring() => Err(Refusal::AttachFirst),
         Some(tree) => Ok(tree),
         None => {
-            let process = process::get().ok_or(UNRECORDED)?;
+            let process = process::get().ok_or(Refusal::Dropped)?;
             if let Standing::Unknown = process.threads.standing() {
-                return Err(ATTACH_FIRST);
+                return Err(Refusal::AttachFirst);
             }
             process.store.count_dropped(1);
-            Err(UNRECORDED)
+            Err(Refusal::Dropped)
         }
     }
 }

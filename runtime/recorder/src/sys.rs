@@ -129,6 +129,11 @@ pub fn thread_pointer() -> usize {
     pointer
 }
 
+/// Has the compiler move this branch out of the way, so that the usual case runs without a jump.
+#[cold]
+#[inline(always)]
+pub fn unlikely() {}
+
 // Bionic exports `pthread_atfork` up to API 22 and `__register_atfork` from 23, so both are weak
 // references, which stable Rust can only make in assembly.
 global_asm!(

@@ -26,8 +26,8 @@ public final class Probes {
 
   /** Opens a frame, and returns the token that closes it. */
   public static int enter(int method) {
-    int token = on ? nativeEnter(method) : -1;
-    return token >= 0 ? token : Startup.enter(method);
+    int token = on ? nativeEnter(method) : ~method;
+    return token >= 0 ? token : Startup.enter(~token);
   }
 
   /** Closes a frame, and any deeper ones that are still open. Closing it twice does nothing. */
@@ -47,7 +47,8 @@ public final class Probes {
 
   /** Counts an object whose size is in the symbol file. */
   public static void allocate(int site) {
-    if (!on || nativeAllocate(site) < 0) Startup.allocate(site);
+    int answer = on ? nativeAllocate(site) : ~site;
+    if (answer < 0) Startup.allocate(~answer);
   }
 
   /** Counts an array. The site's two low bits hold the logarithm of the element size. */
@@ -55,7 +56,7 @@ public final class Probes {
     if (!on || nativeAllocateArray(site, length) < 0) Startup.allocateArray(site, length);
   }
 
-  // A negative result means that nothing was recorded: call attach, then try again.
+  // A negative result, the id with its bits flipped, means that nothing was recorded: call attach, then try again.
 
   @CriticalNative
   static native int nativeEnter(int method);

@@ -102,7 +102,7 @@ impl Tree {
                 let added: Figures = array::from_fn(|at| figures[at].wrapping_sub(entry.seen[at]));
                 entry.seen = figures;
                 // The frames that are still open enclose the stretch, and are no part of it.
-                let encloses = depth < self.thread.depth && entry.first_child != NO_ENTRY;
+                let encloses = depth < self.depth && entry.first_child != NO_ENTRY;
                 if added == [0; 5] && !encloses {
                     continue;
                 }

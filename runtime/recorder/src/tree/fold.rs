@@ -90,12 +90,14 @@ impl Tree {
         );
         self.thread.current_flat = at;
         self.count_towards_measuring(1);
-        Some(self.push(self.thread.current))
+        self.thread.depth = self.depth + 1;
+        Some(self.push(self.current))
     }
 
     pub(super) fn close_folded(&mut self, now: u64) {
         self.advance(now);
-        self.thread.depth -= 1;
+        self.depth -= 1;
+        self.thread.depth = self.depth;
         let Some(frame) = self.fold.frames.pop() else { return };
         let (mut flat, net) = (self.get::<Flat>(frame.flat), self.fold.net - frame.net_start);
         flat.active = flat.active.saturating_sub(1);
@@ -106,7 +108,7 @@ impl Tree {
         self.thread.current_flat = self.fold.frames.last().map_or(Ref::NONE, |frame| frame.flat);
         if self.fold.frames.is_empty() {
             self.thread.fold_start = 0;
-            let mut caller = self.get::<Node>(self.thread.current);
+            let mut caller = self.get::<Node>(self.current);
             caller.folded += net;
             caller.upkeep += now.saturating_sub(frame.start + net) + self.fold.probe_cost / COST_SCALE;
         }
@@ -128,7 +130,7 @@ impl Tree {
     /// Makes the flat totals count the open nodes as active, in place of those of the last fold. The
     /// work is no more than the calls made between the two.
     pub(super) fn mark_path(&mut self) {
-        let (mut old, mut new) = (self.fold.marked, self.thread.current);
+        let (mut old, mut new) = (self.fold.marked, self.current);
         self.fold.marked = new;
         while old != new {
             // An owner lies before its records, so the later of the two is not on the other's path.

@@ -29,12 +29,14 @@ impl Index {
 
     fn with_slots(base: Base, count: usize) -> Option<Self> {
         let slots = sys::try_collect(iter::repeat_n(Ref::NONE, count))?;
-        Some(Self { base, slots, shift: 64 - count.ilog2(), used: 0 })
+        Some(Self { base, slots, shift: 32 - count.ilog2(), used: 0 })
     }
 
     #[inline(always)]
     fn home(&self, link: Link) -> usize {
-        (bits(link).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> self.shift) as usize
+        // The key is known before the owner is, so it is mixed first.
+        let mixed = link.key.wrapping_mul(0x85EB_CA6B) ^ link.owner.offset;
+        (mixed.wrapping_mul(0x9E37_79B1) >> self.shift) as usize
     }
 
     /// Every kind of record in the index has its link where a node does.
@@ -51,6 +53,7 @@ impl Index {
             if bits(self.link_of(record)) == bits(link) {
                 return Some(record);
             }
+            sys::unlikely();
             if record == Ref::NONE {
                 return None;
             }

@@ -58,6 +58,9 @@ impl Tuning {
 
 #[repr(C)] // What probes read comes first, in one cache line.
 pub struct Tree {
+    /// The thread's record has a copy of this, and while calls are folded of `depth`. These are a load nearer.
+    current: Ref,
+    depth: u32,
     thread: Mapped<Thread>,
     index: Index,
     tuning: Tuning,
@@ -87,6 +90,8 @@ impl Tree {
         let mut thread = store.base.get::<Thread>(thread_ref);
         thread.current = root;
         Some(Self {
+            current: root,
+            depth: 0,
             thread,
             index,
             tuning,
@@ -114,7 +119,7 @@ impl Tree {
     }
 
     pub fn is_idle(&self) -> bool {
-        self.thread.depth == 0
+        self.depth == 0
     }
 
     /// Opens a frame on a path that the tree already has.
@@ -123,12 +128,12 @@ impl Tree {
         if self.is_folded() {
             return None;
         }
-        let at = self.index.find(Link { owner: self.thread.current, key: method })?;
+        let at = self.index.find(Link { owner: self.current, key: method })?;
         let (token, mut node) = (self.push(at), self.get::<Node>(at));
-        if node.skip != 0 {
-            node.skip -= 1;
+        if node.untimed as u16 != node.due {
             node.untimed += 1;
         } else {
+            sys::unlikely();
             node.timed += 1;
             node.start = clock::now();
         }
@@ -137,10 +142,15 @@ impl Tree {
 
     #[inline(always)]
     fn push(&mut self, node: Ref) -> i32 {
-        let token = self.thread.depth;
-        self.thread.depth = token + 1;
-        self.thread.current = node;
+        let token = self.depth;
+        self.depth = token + 1;
+        self.move_into(node);
         token as i32
+    }
+
+    #[inline(always)]
+    fn move_into(&mut self, node: Ref) {
+        (self.current, self.thread.current) = (node, node);
     }
 
     /// Opens a frame on any path.
@@ -157,11 +167,11 @@ impl Tree {
         if self.is_folded() {
             return None;
         }
-        let link = Link { owner: self.thread.current, key: method };
+        let link = Link { owner: self.current, key: method };
         self.index.find(link).or_else(|| {
             let repeats = self.get::<Node>(link.owner).repeats;
             let purpose = if repeats > 0 { Purpose::Detail } else { Purpose::Path };
-            let fits = self.thread.depth < limits::DEPTH && repeats < limits::REPEATS;
+            let fits = self.depth < limits::DEPTH && repeats < limits::REPEATS;
             if !fits || self.fold.forced || !self.block.store.has_room(purpose) {
                 return None;
             }
@@ -174,7 +184,7 @@ impl Tree {
     /// The open nodes, innermost first.
     fn path(&self) -> impl Iterator<Item = Mapped<Node>> {
         let owner = |&at: &Ref| Some(self.get::<Node>(at).link.owner);
-        let path = iter::successors(Some(self.thread.current), owner).take_while(|&at| at != self.root);
+        let path = iter::successors(Some(self.current), owner).take_while(|&at| at != self.root);
         path.map(|at| self.get(at))
     }
 
@@ -202,13 +212,13 @@ impl Tree {
         if self.is_folded() {
             self.fold.charge(ticks);
         } else {
-            self.get::<Node>(self.thread.current).upkeep += ticks;
+            self.get::<Node>(self.current).upkeep += ticks;
         }
     }
 
     #[inline(always)]
     pub fn is_innermost_node(&self, token: u32) -> bool {
-        u64::from(self.thread.depth) == u64::from(token) + 1 && !self.is_folded()
+        u64::from(self.depth) == u64::from(token) + 1 && !self.is_folded()
     }
 
     /// Closes the innermost frame, which is a node.
@@ -219,14 +229,15 @@ impl Tree {
 
     #[inline(always)]
     fn close_node(&mut self, now: impl FnOnce() -> u64) {
-        let at = self.thread.current;
+        let at = self.current;
         let mut node = self.get::<Node>(at);
-        self.thread.current = node.link.owner;
-        self.thread.depth -= 1;
+        self.move_into(node.link.owner);
+        self.depth -= 1;
         let start = node.start;
         if start == 0 {
             return;
         }
+        sys::unlikely();
         let end = now().max(start);
         node.start = 0;
         node.ticks += end - start;
@@ -248,7 +259,7 @@ impl Tree {
 
     /// Closes frames until `depth` are left.
     pub fn unwind(&mut self, depth: u32) {
-        if self.thread.depth > depth {
+        if self.depth > depth {
             self.unwind_at(depth, clock::now());
         }
     }
@@ -258,12 +269,12 @@ impl Tree {
         let in_tree = self.path().map(|node| node.link.key);
         let deeper = self.fold.methods().chain(in_tree).position(|open| open == method);
         if let Some(deeper) = deeper {
-            self.unwind(self.thread.depth.saturating_sub(deeper as u32 + 1));
+            self.unwind(self.depth.saturating_sub(deeper as u32 + 1));
         }
     }
 
     fn unwind_at(&mut self, depth: u32, now: u64) {
-        while self.thread.depth > depth {
+        while self.depth > depth {
             if self.is_folded() { self.close_folded(now) } else { self.close_node(|| now) }
         }
     }
@@ -274,7 +285,7 @@ impl Tree {
         if self.is_folded() {
             return None;
         }
-        let record = self.index.find(Link { owner: self.thread.current, key: site | SITE })?;
+        let record = self.index.find(Link { owner: self.current, key: site | SITE })?;
         self.count_allocation(record, bytes, length);
         Some(())
     }
@@ -288,7 +299,7 @@ impl Tree {
             self.fold.charge_allocation();
             None
         } else {
-            record(self, self.thread.current, SITE, Purpose::Path)
+            record(self, self.current, SITE, Purpose::Path)
         };
         match with_path.or_else(|| record(self, self.root, FOLDED_SITE, Purpose::Totals)) {
             Some(record) => self.count_allocation(record, bytes, length),
@@ -316,7 +327,8 @@ impl Tree {
 
         self.unwind_at(0, at);
         self.mark_path();
-        (self.root, self.thread.current, self.thread.last) = (root, root, at);
+        (self.root, self.thread.last) = (root, at);
+        self.move_into(root);
         self.fold.marked = root;
         self.ledger.take_if(|ledger| ledger.visit(root).is_none());
         for &method in methods.iter().rev() {

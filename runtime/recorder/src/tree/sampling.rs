@@ -56,8 +56,8 @@ impl Tree {
             (samples.reviewed_calls, samples.reviewed_ticks) = (node.timed, node.ticks);
         }
         // A random gap, so that a loop's own rhythm cannot bias the samples.
-        node.skip =
-            if node.sampling == 0 { 0 } else { (self.next_random() % (2 * limits::SKIPPED_CALLS)) as u16 };
+        let gap = if node.sampling == 0 { 0 } else { self.next_random() % (2 * limits::SKIPPED_CALLS) };
+        node.due = (node.untimed + u64::from(gap)) as u16;
     }
 
     fn next_random(&mut self) -> u32 {
@@ -105,7 +105,7 @@ impl Tree {
     /// Gives how many of the trial's calls were timed, and their ticks.
     pub fn end_trial(&mut self) -> (u64, u64) {
         self.unwind(1);
-        let link = Link { owner: self.thread.current, key: 0 };
+        let link = Link { owner: self.current, key: 0 };
         let node = self.index.find(link).filter(|_| !self.is_idle()).map(|at| self.get::<Node>(at));
         self.unwind(0);
         self.fold.forced = false;

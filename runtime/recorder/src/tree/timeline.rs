@@ -19,7 +19,7 @@ impl Tree {
     /// Puts the call that has just been closed on the timeline, if it belongs there.
     #[inline]
     pub(super) fn note_if_long(&mut self, method: u32, start: u64, end: u64) {
-        if end.saturating_sub(start) >= self.tuning.long_call && self.thread.depth < limits::DEPTH {
+        if end.saturating_sub(start) >= self.tuning.long_call && self.depth < limits::DEPTH {
             self.note(method, start, end);
         }
     }
@@ -40,7 +40,7 @@ impl Tree {
         call.start = 0;
         fence(Ordering::Release);
         let link = Link { owner: self.root, key: method };
-        *call = LongCall { tid: self.thread.tid, link, end, depth: self.thread.depth, ..*call };
+        *call = LongCall { tid: self.thread.tid, link, end, depth: self.depth, ..*call };
         fence(Ordering::Release);
         call.start = start;
     }
