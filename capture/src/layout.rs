@@ -137,6 +137,11 @@ impl Text {
     }
 }
 
+impl Samples {
+    /// Fewer slow calls than this are chance, and must not be multiplied.
+    pub const ENOUGH_SLOW_CALLS: u64 = 8;
+}
+
 impl Event {
     /// From the start of the process to its first frame.
     pub const STARTUP: u32 = 1;
@@ -282,8 +287,8 @@ records! {
 
     /// The timed calls that stand for a [`Node`]'s untimed ones. They are in the node's figures too.
     Samples = 0xD108 {
-        /// Unused.
-        pub spare_word: u32,
+        /// The recorder's own: for how much more of the node's time every call is timed, to watch for slow ones.
+        pub watched_ticks: u32,
         /// The [`Node`].
         pub link: Link,
         /// How many were brief.
@@ -294,9 +299,9 @@ records! {
         pub reviewed_calls: u64,
         /// The recorder's own: the node's time at that moment.
         pub reviewed_ticks: u64,
-        /// How many were slow. A few such are chance, and must not be multiplied.
+        /// How many were slow. Other slow calls of the node count too, up to [`Samples::ENOUGH_SLOW_CALLS`].
         pub slow_calls: u64,
-        /// Their time, with each cut to a limit.
+        /// The time of the slow samples, with each cut to a limit.
         pub slow_ticks: u64,
     }
 

@@ -9,6 +9,7 @@ mod times;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
+use rayon::prelude::*;
 use scroll::{LE, Pread};
 
 pub(crate) use self::clock::Ticks;
@@ -69,7 +70,7 @@ impl Capture {
             cost,
             threads: scan.threads.into_iter().map(|(thread, _)| thread).collect(),
             spans: scan.spans,
-            trees: scan.trees.into_iter().map(settle).collect(),
+            trees: scan.trees.into_par_iter().map(settle).collect(),
             damage: scan.damage,
         })
     }

@@ -226,6 +226,10 @@ impl Scan {
         let layout::Node { link, timed, untimed, ticks, start, folded, upkeep, .. } = node;
         let ((tree, parent), method) = (self.place(link.owner)?, MethodId(link.key & ID_MASK));
         let nodes = &mut self.trees[tree as usize].nodes;
+        if nodes.len() == nodes.capacity() && nodes.len() >= 4096 {
+            // For a large list, room that is never touched costs nothing, and a copy does.
+            nodes.reserve_exact((7 * nodes.len()).min(self.slots.len()));
+        }
         let sample_ticks = 0.0;
         nodes.push(RawNode { parent, method, timed, untimed, ticks, start, folded, upkeep, sample_ticks });
         Some(Slot::Node(tree, NodeId(nodes.len() as u32 - 1)))
@@ -269,9 +273,8 @@ impl Scan {
 
 /// The mean of a node's samples. Slow ones count only once there are too many to be chance.
 fn mean(samples: &layout::Samples) -> f32 {
-    const ENOUGH_SLOW_CALLS: u64 = 8;
     let (mut calls, mut ticks) = (samples.calls as f32, samples.ticks as f32);
-    if samples.slow_calls >= ENOUGH_SLOW_CALLS {
+    if samples.slow_calls >= layout::Samples::ENOUGH_SLOW_CALLS {
         calls += samples.slow_calls as f32;
         ticks += samples.slow_ticks as f32;
     }

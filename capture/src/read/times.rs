@@ -95,7 +95,9 @@ pub fn settle(tree: RawTree, ticks: &Ticks, cost: &ProbeCost, sampled_ns: f64) -
         }
     }
     estimate(&tree.nodes, &mut sums, ticks, cost, sampled_ns);
-    fit_estimates(&tree.nodes, &mut sums);
+    if tree.nodes.iter().any(|node| node.untimed > 0) {
+        fit_estimates(&tree.nodes, &mut sums);
+    }
 
     let mut nodes = vec![Node::default(); tree.nodes.len()];
     for (at, raw) in tree.nodes.iter().enumerate().rev() {
@@ -104,13 +106,13 @@ pub fn settle(tree: RawTree, ticks: &Ticks, cost: &ProbeCost, sampled_ns: f64) -
         let probes = own.own_probes + own.probes_below + ticks.ns(raw.upkeep);
         let folded_ns = ticks.ns(raw.folded) as u64;
         let below = own.total_below.saturating_add(folded_ns);
-        let total_ns = ((raw_ns - probes).round() as u64).max(below);
+        let total_ns = rounded(raw_ns - probes).max(below);
         nodes[at] = Node {
             parent: raw.parent,
             method: raw.method,
             calls: raw.timed.saturating_add(raw.untimed),
             untimed_calls: raw.untimed,
-            raw_ns: raw_ns.round() as u64,
+            raw_ns: rounded(raw_ns),
             total_ns,
             self_ns: total_ns - below,
             folded_ns,
@@ -129,6 +131,11 @@ pub fn settle(tree: RawTree, ticks: &Ticks, cost: &ProbeCost, sampled_ns: f64) -
         self_ns: ticks.ns(flat.self_ticks) as u64,
     });
     Tree { thread: tree.thread, span: tree.span, nodes, flat: flat.collect(), allocations: tree.allocations }
+}
+
+/// Faster than `round`, which is a call into the C library.
+fn rounded(ns: f64) -> u64 {
+    (ns + 0.5) as u64
 }
 
 /// From the leaves up: what was measured, and what the untimed calls probably took.

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 /// A figure for each method, or for whatever else has a name.
@@ -45,7 +47,7 @@ impl Runs {
 
 /// The figures of one run.
 #[derive(Default)]
-pub struct Tally(BTreeMap<String, i64>);
+pub struct Tally(HashMap<String, i64>);
 
 impl Tally {
     pub fn add(&mut self, name: impl Into<String>, amount: u64) {
@@ -57,12 +59,14 @@ impl Tally {
 
     /// Puts runs side by side. A name that one lacks is zero there.
     pub fn join<'a>(runs: impl ExactSizeIterator<Item = &'a Self>) -> Table {
-        let (count, mut rows) = (runs.len(), BTreeMap::<&str, Vec<i64>>::new());
+        let (count, mut rows) = (runs.len(), HashMap::<&str, Vec<i64>>::default());
         for (run, tally) in runs.enumerate() {
             for (name, &value) in &tally.0 {
                 rows.entry(name).or_insert_with(|| vec![0; count])[run] = value;
             }
         }
+        let mut rows: Vec<_> = rows.into_iter().collect();
+        rows.par_sort_unstable_by_key(|&(name, _)| name);
         rows.into_iter().map(|(name, each)| (name.to_owned(), Runs::new(each))).collect()
     }
 }

@@ -5,6 +5,7 @@ use std::num::Saturating;
 
 use dexlathe_capture as capture;
 use dexlathe_symbols::MethodName;
+use rayon::prelude::*;
 
 use super::names::{Names, Place, PlaceId};
 use super::selection::{Part, Selection};
@@ -89,8 +90,12 @@ fn methods(parts: &[Part], runs: usize, names: &Names) -> (Vec<MethodRow>, Serie
     let mut probes_ns = zeros();
     for part in parts {
         let mut tallies = vec![Tally::default(); rows.len()];
-        for tree in part.trees() {
-            tally(tree, names, &mut tallies);
+        let trees: Vec<_> = part.trees().collect();
+        let new_counts = || vec![0; rows.len()];
+        let outermost =
+            trees.par_iter().map_init(new_counts, |open, tree| outermost_nodes(tree, names, open));
+        for (tree, is_outermost) in trees.iter().zip(outermost.collect::<Vec<_>>()) {
+            tally(tree, &is_outermost, names, &mut tallies);
             for outermost in tree.nodes.iter().filter(|node| node.parent.is_none()) {
                 probes_ns.add(part.run, outermost.raw_ns.saturating_sub(outermost.total_ns));
             }
@@ -116,30 +121,36 @@ struct Tally {
     untimed_calls: Saturating<u64>,
     total_ns: Saturating<u64>,
     self_ns: Saturating<u64>,
-    /// How many frames of the path being walked have it.
-    open: u32,
 }
 
-fn tally(tree: &capture::Tree, names: &Names, tallies: &mut [Tally]) {
-    let slot = |method| names.method(method).0 as usize;
-    let parents: Vec<_> = tree.nodes.iter().map(|node| node.parent.map(|parent| parent.0)).collect();
-    let gather = |at: u32| (at, parents[at as usize], slot(tree.nodes[at as usize].method));
+/// For each node, whether no caller has its method: a moment counts towards a method's total only once.
+/// `open` has a zero for each name, before and after.
+fn outermost_nodes(tree: &capture::Tree, names: &Names, open: &mut [u32]) -> Vec<bool> {
+    let (parents, methods): (Vec<_>, Vec<_>) = tree
+        .nodes
+        .iter()
+        .map(|node| (node.parent.map(|parent| parent.0), names.method(node.method).0))
+        .unzip();
+    let gather = |at: u32| (at, parents[at as usize], methods[at as usize]);
     let walk: Vec<_> = depth_first(&parents).into_iter().map(gather).collect();
 
-    // A moment counts towards a method's total only in its outermost frame.
     let mut is_outermost = vec![false; walk.len()];
-    let mut path: Vec<(u32, usize)> = Vec::new();
+    let mut path: Vec<(u32, u32)> = Vec::new();
     for (at, parent, method) in walk {
         while let Some((_, left)) = path.pop_if(|(open, _)| Some(*open) != parent) {
-            tallies[left].open -= 1;
+            open[left as usize] -= 1;
         }
-        is_outermost[at as usize] = tallies[method].open == 0;
-        tallies[method].open += 1;
+        is_outermost[at as usize] = open[method as usize] == 0;
+        open[method as usize] += 1;
         path.push((at, method));
     }
-    path.into_iter().for_each(|(_, left)| tallies[left].open -= 1);
+    path.into_iter().for_each(|(_, left)| open[left as usize] -= 1);
+    is_outermost
+}
 
-    for (node, is_outermost) in tree.nodes.iter().zip(is_outermost) {
+fn tally(tree: &capture::Tree, is_outermost: &[bool], names: &Names, tallies: &mut [Tally]) {
+    let slot = |method| names.method(method).0 as usize;
+    for (node, &is_outermost) in tree.nodes.iter().zip(is_outermost) {
         let tally = &mut tallies[slot(node.method)];
         tally.calls += node.calls;
         tally.untimed_calls += node.untimed_calls;

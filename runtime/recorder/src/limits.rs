@@ -30,6 +30,13 @@ pub const SKIPPED_CALLS: u32 = 128;
 pub const SLOW_SAMPLE_NS: u64 = 50_000;
 /// A slow sample stands for other calls as if it took at most this long.
 pub const SLOW_SAMPLE_CAP_NS: u64 = 500_000;
+/// A slow call has every call of its path timed for this many times as long. So a path that spends over a tenth of its
+/// time in slow calls stays timed.
+pub const WATCHED_PER_SLOW: u64 = 10;
+/// That is, if its samples take this long on average. To time a briefer one costs too much.
+pub const WORTH_WATCHING_NS: u64 = 80;
+/// The mean gap between such a path's samples, so that its slow calls are found early.
+pub const SKIPPED_WATCHED_CALLS: u32 = 32;
 
 /// Up to this many threads have figures of their own. Later ones join an ended thread of a like name.
 pub const DISTINCT_THREADS: usize = 256;

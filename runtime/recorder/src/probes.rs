@@ -85,7 +85,9 @@ fn count_allocation(site: u32, bytes: u64, length: u32) -> i32 {
 #[cold]
 #[inline(never)]
 extern "C" fn allocate_slowly(site: u32, bytes: u64, length: u32) -> i32 {
-    counting_tree().map(|tree| tree.allocate(site, bytes, length)).map_or_else(|refusal| refusal.answer(site), |()| 0)
+    counting_tree()
+        .map(|tree| tree.allocate(site, bytes, length))
+        .map_or_else(|refusal| refusal.answer(site), |()| 0)
 }
 
 /// The calling thread's tree, brought up to date.

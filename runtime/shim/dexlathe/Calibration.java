@@ -13,8 +13,9 @@ final class Calibration {
   static void run() {
     if (!Probes.beginBurst()) return;
     try {
+      int[] operand = {};
       for (int step; (step = Probes.stepBurst(PROBES)) != STOP; ) {
-        probe(step == CALLS);
+        probe(step == CALLS, operand);
       }
     } catch (VirtualMachineError noRoom) {
       // Until the burst ends, the thread's probes go to a scratch tree.
@@ -22,13 +23,27 @@ final class Calibration {
     }
   }
 
-  private static void probe(boolean calls) {
+  private static void probe(boolean calls, int[] operand) {
     for (int i = 0; i < PROBES; i++) {
       if (calls) {
-        Probes.exit(Probes.enter(0));
+        timed(operand);
       } else {
         Probes.allocate(0);
       }
     }
+  }
+
+  /** An all but empty method, as it is with probes. Their handler keeps ART from inlining it, and that costs too. */
+  private static int timed(int[] operand) {
+    int token = Probes.enter(0);
+    int length;
+    try {
+      length = operand.length;
+    } catch (RuntimeException failure) {
+      Probes.thrown(0);
+      throw failure;
+    }
+    Probes.exit(token);
+    return length;
   }
 }

@@ -27,6 +27,18 @@ fn a_sleep_of_100_ms_reports_100_ms() {
 }
 
 #[test]
+fn a_brief_method_keeps_the_time_of_slow_calls_that_recur() {
+    let traced = Traced::new(need!(programs()), [""; 0]);
+    traced.compile();
+    traced.dalvikvm().args(["timing.Main", "uneven"]).succeeds();
+    let report = traced.report();
+    let [own, caller] = ["timing.Main.uneven(int)", "timing.Main.repeatUneven()"]
+        .map(|method| report.figure(method, "total_ns"));
+    assert_eq!(report.figure("timing.Main.uneven(int)", "calls"), 1_500_000);
+    assert!(own >= caller / 4 * 3, "{own} of {caller} ns");
+}
+
+#[test]
 fn a_caught_stack_overflow_leaves_later_figures_right() {
     for compiled in [false, true] {
         let traced = Traced::new(need!(programs()), ["--all"]);

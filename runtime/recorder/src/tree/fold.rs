@@ -40,6 +40,11 @@ impl Fold {
         Self { frames, marked: root, forced: false, net: 0, debt: 0, probe_cost: 0, allocation_cost: 0 }
     }
 
+    #[inline(always)]
+    pub fn is_open(&self) -> bool {
+        !self.frames.is_empty()
+    }
+
     /// The methods of the open frames, innermost first.
     pub fn methods(&self) -> impl Iterator<Item = u32> {
         self.frames.iter().rev().map(|frame| frame.method)

@@ -42,6 +42,7 @@ pub struct Tuning {
     brief: u64,
     slow_sample: u64,
     slow_sample_cap: u64,
+    worth_watching: u64,
 }
 
 impl Tuning {
@@ -52,22 +53,23 @@ impl Tuning {
             brief: rate.ticks(limits::BRIEF_NS),
             slow_sample: rate.ticks(limits::SLOW_SAMPLE_NS),
             slow_sample_cap: rate.ticks(limits::SLOW_SAMPLE_CAP_NS),
+            worth_watching: rate.ticks(limits::WORTH_WATCHING_NS),
         }
     }
 }
 
-#[repr(C)] // What probes read comes first, in one cache line.
+#[repr(C)] // What probes read comes first.
 pub struct Tree {
     /// The thread's record has a copy of this, and while calls are folded of `depth`. These are a load nearer.
     current: Ref,
     depth: u32,
     thread: Mapped<Thread>,
     index: Index,
+    fold: Fold,
     tuning: Tuning,
     block: Block,
     thread_ref: Ref,
     root: Ref,
-    fold: Fold,
     timeline: Timeline,
     /// Only for a thread that takes excerpts.
     ledger: Option<Ledger>,
@@ -115,7 +117,7 @@ impl Tree {
 
     #[inline(always)]
     fn is_folded(&self) -> bool {
-        self.thread.fold_start != 0
+        self.fold.is_open()
     }
 
     pub fn is_idle(&self) -> bool {

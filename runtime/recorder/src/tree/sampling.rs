@@ -2,6 +2,7 @@
 //!
 //! Reading the clock is most of a probe's cost. Every call is still counted, and an outermost frame is
 //! always timed, so the time of a rare slow call that goes untimed shows in the nearest timed caller.
+//! Samples cannot weigh slow calls that keep coming, so a path that has them goes back to timing every call.
 
 use dexlathe_capture::layout::{Link, Node, Ref, Samples};
 
@@ -19,19 +20,19 @@ pub enum Trial {
 }
 
 impl Tree {
-    /// Looks at a timed call of `ticks` that is a sample, or that ends a run of timed calls.
+    /// Looks at a timed call of `ticks` that is a sample, or long, or that ends a run of timed calls.
     pub(super) fn review(&mut self, at: Ref, ticks: u64) {
         let mut node = self.get::<Node>(at);
         let was_sampling = node.sampling != 0;
-        if !was_sampling && (node.timed == 0 || node.timed % limits::REVIEW_CALLS != 0) {
-            return;
+        let ends_run = was_sampling || node.timed != 0 && node.timed % limits::REVIEW_CALLS == 0;
+        // A path's first calls are slow for reasons that pass.
+        let slow = (was_sampling || node.untimed > 0) && ticks >= self.tuning.slow_sample;
+        if ends_run {
+            let calls = if was_sampling { limits::SKIPPED_CALLS.into() } else { limits::REVIEW_CALLS };
+            self.count_towards_measuring(calls);
         }
-        self.count_towards_measuring(if was_sampling {
-            limits::SKIPPED_CALLS.into()
-        } else {
-            limits::REVIEW_CALLS
-        });
-        if node.link.key >= self.tuning.estimated_below || node.link.owner == self.root {
+        if !(ends_run || slow) || node.link.key >= self.tuning.estimated_below || node.link.owner == self.root
+        {
             return;
         }
         let link = Link { owner: at, key: TOTALS };
@@ -40,24 +41,48 @@ impl Tree {
             return;
         };
         let mut samples = self.get::<Samples>(samples);
-        let slow = was_sampling && ticks >= self.tuning.slow_sample;
         if slow {
-            samples.slow_calls += 1;
-            samples.slow_ticks += ticks.min(self.tuning.slow_sample_cap);
+            self.note_slow_call(&mut samples, ticks, was_sampling);
         } else if was_sampling {
             samples.calls += 1;
             samples.ticks += ticks;
         }
 
-        let calls = node.timed - samples.reviewed_calls;
-        if slow || calls >= if was_sampling { limits::REVIEW_SAMPLES } else { limits::REVIEW_CALLS } {
-            let brief = node.ticks - samples.reviewed_ticks < calls.saturating_mul(self.tuning.brief);
-            node.sampling = u8::from(brief && !slow);
+        let (calls, run_ticks) = (node.timed - samples.reviewed_calls, node.ticks - samples.reviewed_ticks);
+        if was_sampling && (slow || calls >= limits::REVIEW_SAMPLES)
+            || ends_run && calls >= limits::REVIEW_CALLS
+        {
+            samples.watched_ticks = u64::from(samples.watched_ticks).saturating_sub(run_ticks) as u32;
+            let brief = run_ticks < calls.saturating_mul(self.tuning.brief);
+            node.sampling = u8::from(brief && !slow && samples.watched_ticks == 0);
             (samples.reviewed_calls, samples.reviewed_ticks) = (node.timed, node.ticks);
         }
         // A random gap, so that a loop's own rhythm cannot bias the samples.
-        let gap = if node.sampling == 0 { 0 } else { self.next_random() % (2 * limits::SKIPPED_CALLS) };
+        let mean = if self.is_worth_watching(&samples) {
+            limits::SKIPPED_WATCHED_CALLS
+        } else {
+            limits::SKIPPED_CALLS
+        };
+        let gap = if node.sampling == 0 { 0 } else { self.next_random() % (2 * mean) };
         node.due = (node.untimed + u64::from(gap)) as u16;
+    }
+
+    fn is_worth_watching(&self, samples: &Samples) -> bool {
+        samples.ticks >= samples.calls.max(1).saturating_mul(self.tuning.worth_watching)
+    }
+
+    fn note_slow_call(&self, samples: &mut Samples, ticks: u64, is_sample: bool) {
+        if is_sample {
+            samples.slow_calls += 1;
+            samples.slow_ticks += ticks.min(self.tuning.slow_sample_cap);
+        } else if samples.slow_calls < Samples::ENOUGH_SLOW_CALLS {
+            samples.slow_calls += 1;
+        }
+        if self.is_worth_watching(samples) {
+            let watched =
+                u64::from(samples.watched_ticks) + ticks.min(u32::MAX.into()) * limits::WATCHED_PER_SLOW;
+            samples.watched_ticks = watched.min(u32::MAX.into()) as u32;
+        }
     }
 
     fn next_random(&mut self) -> u32 {
@@ -84,7 +109,8 @@ impl Tree {
     pub fn become_scratch(&mut self) {
         self.seen_switch = None;
         self.until_measuring = u64::MAX;
-        (self.tuning.long_call, self.tuning.slow_sample, self.tuning.brief) = (u64::MAX, u64::MAX, u64::MAX);
+        (self.tuning.long_call, self.tuning.slow_sample) = (u64::MAX, u64::MAX);
+        (self.tuning.brief, self.tuning.worth_watching) = (u64::MAX, u64::MAX);
     }
 
     /// Sets the scratch tree up so that probes with the id zero take one kind of path.
