@@ -41,20 +41,17 @@ impl Catalogue {
 
     /// Each site has an id and a name, with a probe or without. `file` is the position of the method's file.
     pub fn add_sites(&mut self, probes: &ProbePass<'_>, file: usize, mapping: &Mapping, method: &Method<'_>) {
-        if probes.plan(method).sites == 0 {
-            return;
-        }
         let (survey, pools) = (&probes.surveys[file], method.pools());
         // Only a site with a probe needs its line, and the method is then decoded.
         let body = method.editor.as_ref().map(|editor| editor.body()).filter(|body| !body.lines().is_empty());
-        for site in survey.sites(method.id(), method.code()) {
+        for site in &probes.plan(method).sites {
             let line = body.and_then(|body| body.line_at(Label(site.index as u32)));
             let position = line.map_or(Position::Pc(site.pc.0), Position::Line);
             let in_outline = match site.kind {
                 SiteKind::Outlined(_, inside) => method.names().through_outline(position, inside),
                 _ => None,
             };
-            let (descriptor, size) = survey.allocated(&site, pools);
+            let (descriptor, size) = survey.allocated(site, pools);
             self.symbols.push_site(SiteSymbol {
                 container: method.number(),
                 frame: method.names().innermost(in_outline.unwrap_or(position)),

@@ -43,8 +43,9 @@ impl<'p> ProbePass<'p> {
         let (mut surveys, mut sites) = (Survey::of(files, options, mapping), 0);
         let plans = surveys.iter_mut().flat_map(|survey| std::mem::take(&mut survey.classes)).flatten();
         let plans = plans.map(|plan| {
-            sites += plan.sites;
-            (plan, sites - plan.sites)
+            let first = sites;
+            sites += plan.sites.len() as u32;
+            (plan, first)
         });
         let plans: Vec<_> = plans.collect();
         let first_outside = surveys.iter().scan(plans.len() as u32 + 1, |next, survey| {
@@ -64,7 +65,7 @@ impl<'p> ProbePass<'p> {
             timing: method.is_selected()
                 && self.options.timing
                 && (plan.needs_frame || !plan.is_small && !is_pruned()),
-            allocations: method.is_selected() && self.options.allocations && plan.sites > 0,
+            allocations: method.is_selected() && self.options.allocations && !plan.sites.is_empty(),
         }
     }
 }
@@ -106,13 +107,13 @@ impl Pass for ProbePass<'_> {
             }
         }
         if wanted.allocations {
-            let sites = survey.sites(id, method.code()).zip(self.plans[number.0 as usize].1..);
+            let sites = self.plan(method).sites.iter().copied().zip(self.plans[number.0 as usize].1..);
             method.probed_sites = if self.options.field.is_some() {
                 probes.sampling.sample(method, sites)?
             } else {
                 let editor = method.editor()?;
                 sites.for_each(|(site, id)| probes.count(editor, pools, &site, symbols::SiteId(id)));
-                self.plan(method).sites as usize
+                self.plan(method).sites.len()
             };
         }
         Ok(())

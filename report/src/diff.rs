@@ -144,7 +144,7 @@ impl<'a> Diff<'a> {
                     profiles.map(|side| side.conditions.get(name).map_or(&[][..], Vec::as_slice));
                 (before != after).then_some(ConditionChange { name, before, after })
             });
-        let (mut methods, mut sites) = (methods(profiles), sites(profiles));
+        let (mut methods, mut sites) = rayon::join(|| methods(profiles), || sites(profiles));
         let is_cut = top.is_some_and(|top| top < methods.len().max(sites.len()));
         methods.truncate(top.unwrap_or(usize::MAX));
         sites.truncate(top.unwrap_or(usize::MAX));
@@ -241,7 +241,7 @@ fn methods(profiles: [&Profile; 2]) -> Vec<MethodChange<'_>> {
 }
 
 fn sites(profiles: [&Profile; 2]) -> Vec<SiteChange<'_>> {
-    let mut pairs = BTreeMap::<_, [Option<[Series; 2]>; 2]>::new();
+    let mut pairs = HashMap::<_, [Option<[Series; 2]>; 2]>::default();
     for (side, profile) in profiles.into_iter().enumerate() {
         for row in &profile.sites {
             let sides = pairs.entry((profile[row.method].text.as_str(), row.type_name.as_str())).or_default();
@@ -257,6 +257,8 @@ fn sites(profiles: [&Profile; 2]) -> Vec<SiteChange<'_>> {
             SiteChange { method, type_name, presence: Presence::of(&sides), count, bytes }
         })
         .collect();
-    changes.sort_by_cached_key(|row| Reverse([row.bytes, row.count].map(|change| change.delta().abs())));
+    changes.sort_by_cached_key(|row| {
+        (Reverse([row.bytes, row.count].map(|change| change.delta().abs())), row.method, row.type_name)
+    });
     changes
 }

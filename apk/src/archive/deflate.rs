@@ -16,7 +16,8 @@ const LEVEL: Level = Level::new(1);
 const PIECE: usize = 256 << 10;
 
 /// Deflates `bytes` on all cores.
-pub fn deflate(bytes: &[u8]) -> Vec<u8> {
+pub fn deflate(input: impl AsRef<[u8]>) -> Vec<u8> {
+    let bytes = input.as_ref();
     let count = bytes.len().div_ceil(PIECE).max(1);
     let pieces = (0..count).into_par_iter().map(|index| {
         let piece = &bytes[index * PIECE..bytes.len().min((index + 1) * PIECE)];
@@ -28,7 +29,10 @@ pub fn deflate(bytes: &[u8]) -> Vec<u8> {
         // A flush ends on a byte boundary without ending the stream, so the next piece can follow.
         writer.flush().map(|()| std::mem::take(writer.get_mut()))
     });
-    pieces.collect::<Result<Vec<_>, _>>().expect("writing to memory succeeds").concat()
+    let pieces = pieces.collect::<Result<Vec<_>, _>>().expect("writing to memory succeeds");
+    // Its memory can then hold the result.
+    drop(input);
+    pieces.concat()
 }
 
 /// Inflates a stream that should give `size` bytes.

@@ -32,7 +32,7 @@ impl Entry {
             name: name.into(),
             size: contents.len() as u64,
             crc32: crc32fast::hash(&contents),
-            data: if stored { contents } else { deflate::deflate(&contents).into() },
+            data: if stored { contents } else { deflate::deflate(contents).into() },
             stored,
             offset: 0,
             flagged_encrypted: false,

@@ -226,10 +226,6 @@ impl Scan {
         let layout::Node { link, timed, untimed, ticks, start, folded, upkeep, .. } = node;
         let ((tree, parent), method) = (self.place(link.owner)?, MethodId(link.key & ID_MASK));
         let nodes = &mut self.trees[tree as usize].nodes;
-        if nodes.len() == nodes.capacity() && nodes.len() >= 4096 {
-            // For a large list, room that is never touched costs nothing, and a copy does.
-            nodes.reserve_exact((7 * nodes.len()).min(self.slots.len()));
-        }
         let sample_ticks = 0.0;
         nodes.push(RawNode { parent, method, timed, untimed, ticks, start, folded, upkeep, sample_ticks });
         Some(Slot::Node(tree, NodeId(nodes.len() as u32 - 1)))

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use dexlathe_apk::{App, AppDex, KeyChoice, PackedCode, Signing};
-use dexlathe_dex::Dex;
 use dexlathe_dex::verify::Hierarchy;
+use dexlathe_dex::{Dex, EncodedBody};
 use dexlathe_files::Output;
 use dexlathe_symbols::{Filter, Mapping, write_symbols};
 
@@ -59,7 +59,8 @@ pub struct DryRun {
 /// The app's code after the passes.
 struct Rewritten {
     outcomes: Vec<Outcome>,
-    packed: Vec<PackedCode>,
+    /// The files that the passes have added.
+    added: Vec<PackedCode>,
     /// How many allocation sites have an id.
     sites: u32,
     coverage: Option<coverage::Plan>,
@@ -164,21 +165,35 @@ impl<'j> Job<'j> {
         let (signing, mapping, files) = (signing?, mapping?, files?);
         self.check_code(&files, &mapping)?;
         self.check_pruned(&app, options)?;
-        let Rewritten { outcomes, mut packed, sites, coverage } =
-            self.rewrite_all(&app, files, options, (&mapping, &filter), &mut summary.notes)?;
-        summarise(&outcomes, &mut summary);
-        summary.blocks = coverage.as_ref().map(|plan| plan.blocks);
-        self.check_patterns(&filter, options, &mut summary)?;
 
+        // Each file is packed beside whatever comes next, which fills the steps of packing that only one core can do.
+        let packed: Vec<_> = files.iter().map(|_| OnceLock::new()).collect();
         let mut edit = app.edit();
-        additions::raise_min_sdk(&mut edit, &mut summary.notes);
-        let settings = options
-            .records()
-            .then(|| settings(&app, options, &outcomes, &summary, (sites, coverage.as_ref())));
-        if let Some(settings) = &settings {
-            packed.extend(runtime::add(&app, &mut edit, settings, &mut summary.notes)?);
-            summary.build_id = hex::encode(settings.build_id);
-        }
+        let added = rayon::in_place_scope(|scope| -> Result<_, Error> {
+            let pack = |position: usize, file, bodies| {
+                let packed = &packed[position];
+                scope.spawn(move |_| _ = packed.set(AppDex::pack_with(file, bodies)));
+            };
+            let Rewritten { outcomes, mut added, sites, coverage } =
+                self.rewrite_all(&app, (files, pack), options, (&mapping, &filter), &mut summary.notes)?;
+            summarise(&outcomes, &mut summary);
+            summary.blocks = coverage.as_ref().map(|plan| plan.blocks);
+            self.check_patterns(&filter, options, &mut summary)?;
+            additions::raise_min_sdk(&mut edit, &mut summary.notes);
+            if let Some(symbol_file) = &mut symbol_file {
+                let settings = settings(&app, options, &outcomes, &summary, (sites, coverage.as_ref()));
+                added.extend(runtime::add(&app, &mut edit, &settings, &mut summary.notes)?);
+                summary.build_id = hex::encode(settings.build_id);
+                let chunks = outcomes.iter().map(|outcome| &outcome.catalogue.symbols);
+                let chunks = chunks.chain(coverage.iter().flat_map(|plan| &plan.symbols));
+                write_symbols(&mut *symbol_file, settings.build_id, chunks, &mapping)
+                    .and_then(|()| symbol_file.start_sync())
+                    .map_err(dexlathe_files::Error::at(&summary.symbols))?;
+            }
+            Ok(added)
+        })?;
+        let packed = packed.into_iter().filter_map(OnceLock::into_inner).collect::<Result<Vec<_>, _>>()?;
+        edit.set_code(packed.into_iter().chain(added));
         if options.agent.is_some() {
             edit.set_debuggable();
             summary.notes.push(
@@ -186,20 +201,7 @@ impl<'j> Job<'j> {
             );
         }
         runtime::declare(&app, &mut edit, options, &mut summary.notes);
-        edit.set_code(packed);
-        let chunks = outcomes.iter().map(|outcome| &outcome.catalogue.symbols);
-        let chunks = chunks.chain(coverage.iter().flat_map(|plan| &plan.symbols));
-        let (staged, written) = rayon::join(
-            || edit.write_each(&outputs, &signing),
-            || {
-                let Some((symbol_file, settings)) = symbol_file.as_mut().zip(settings) else { return Ok(()) };
-                write_symbols(&mut *symbol_file, settings.build_id, chunks, &mapping)?;
-                symbol_file.start_sync()
-            },
-        );
-        let staged = staged?;
-        written.map_err(dexlathe_files::Error::at(&summary.symbols))?;
-
+        let staged = edit.write_each(&outputs, &signing)?;
         summary.signer = staged.key().map(ToString::to_string);
         summary.notes.extend(app.warnings().into_iter().chain(app.coverage_notes()));
         staged.commit()?;
@@ -207,11 +209,11 @@ impl<'j> Job<'j> {
         Ok(summary)
     }
 
-    /// Runs the passes, packs each file, and frees its model as soon as it can.
-    fn rewrite_all(
+    /// Runs the passes, and hands each file to `pack` with its position and its new bodies, the largest first.
+    fn rewrite_all<'a>(
         &mut self,
         app: &App,
-        files: Vec<AppDex<'_>>,
+        (files, pack): (Vec<AppDex<'a>>, impl Fn(usize, AppDex<'a>, Vec<Vec<Option<Box<EncodedBody>>>>)),
         options: &Options,
         (mapping, filter): (&Mapping, &Filter),
         notes: &mut Vec<String>,
@@ -241,34 +243,26 @@ impl<'j> Job<'j> {
         let (probes, progress) = (probes.as_ref(), self.progress);
         let rewriter =
             Rewriter { options, mapping, filter, hierarchy: &hierarchy, passes: &passes, probes, progress };
-        // The largest file comes first, and each is packed beside the work on the next: that fills the steps of
-        // packing that only one core can do.
-        let done: Vec<_> = files.iter().map(|_| OnceLock::new()).collect();
+        let mut outcomes: Vec<_> = files.iter().map(|_| Vec::new()).collect();
         let mut files: Vec<_> = files.into_iter().enumerate().collect();
         files.sort_by_key(|&(position, _)| Reverse(counts[position]));
-        rayon::scope(|scope| {
-            for (position, mut file) in files {
-                let names = options.field.is_some().then(|| Outcome::of_symbols(field::names::of(&file.dex)));
-                let outcomes = rewriter.rewrite(&mut file.dex, position, counts[..position].iter().sum());
-                let pack = |mut outcomes: Vec<Outcome>| {
-                    let bodies =
-                        outcomes.iter_mut().flat_map(|outcome| std::mem::take(&mut outcome.bodies)).collect();
-                    outcomes.extend(names);
-                    Ok((outcomes, file.pack_with(bodies)?))
-                };
-                let done = &done[position];
-                scope.spawn(move |_| _ = done.set(outcomes.and_then(pack)));
-            }
-        });
-        let (outcomes, mut packed): (Vec<_>, Vec<_>) =
-            done.into_iter().filter_map(OnceLock::into_inner).collect::<Result<_, Error>>()?;
-        packed.extend(added);
+        for (position, mut file) in files {
+            let names = options.field.is_some().then(|| Outcome::of_symbols(field::names::of(&file.dex)));
+            let own = &mut outcomes[position];
+            *own = rewriter.rewrite(&mut file.dex, position, counts[..position].iter().sum())?;
+            pack(
+                position,
+                file,
+                own.iter_mut().flat_map(|outcome| std::mem::take(&mut outcome.bodies)).collect(),
+            );
+            own.extend(names);
+        }
         let (outcomes, sites) = (
             outcomes.into_iter().flatten().chain(outside).collect(),
             probes.map_or(0, |probes| probes.sites),
         );
         drop(passes);
-        Ok(Rewritten { outcomes, packed, sites, coverage: coverage.map(|pass| pass.plan) })
+        Ok(Rewritten { outcomes, added, sites, coverage: coverage.map(|pass| pass.plan) })
     }
 }
 

@@ -22,6 +22,7 @@ use self::layout::Layouts;
 use self::outlines::{Outlined, Outlines};
 use crate::Options;
 use crate::pass::stored_code;
+use crate::rewrite::CLASSES_PER_TASK;
 
 /// What is known of one DEX file before it is rewritten.
 pub(crate) struct Survey {
@@ -35,18 +36,18 @@ pub(crate) struct Survey {
 }
 
 /// What is known of one method.
-#[derive(Clone, Copy)]
 pub(crate) struct Plan {
     /// Whether it is too small to time by default.
     pub is_small: bool,
     /// Whether it must be timed however brief it is: its probes keep the stack right after an `Error`, or it
     /// makes calls that are to be timed.
     pub needs_frame: bool,
-    /// How many of its instructions allocate.
-    pub sites: u32,
+    /// The instructions that allocate.
+    pub sites: Box<[Site]>,
 }
 
 /// An instruction that allocates.
+#[derive(Clone, Copy)]
 pub(crate) struct Site {
     /// Its position among the method's instructions.
     pub index: usize,
@@ -140,28 +141,22 @@ impl Survey {
                     }
                 });
                 Plan {
-                    sites: sized.count() as u32,
+                    sites: sized.collect(),
                     is_small: find_small && small::is_small(method, code, &dex.pools, &callees),
                     needs_frame: small::stops_errors(method, code, &dex.pools, &classes)
                         || options.calls && outside_calls(code, &outside).next().is_some(),
                 }
             };
-            let classes =
-                dex.classes.par_iter().map(|class| stored_code(class).map(plan).collect()).collect();
+            let classes = dex
+                .classes
+                .par_iter()
+                .with_max_len(CLASSES_PER_TASK)
+                .map(|class| stored_code(class).map(plan).collect())
+                .collect();
             let object_sizes = sizes.into_iter().map(std::sync::OnceLock::into_inner).collect();
             Self { classes, object_sizes, outlines, outside }
         };
         files.par_iter().map(survey).collect()
-    }
-
-    /// The instructions of a method that allocate.
-    pub fn sites<'a>(
-        &'a self,
-        method: MethodId,
-        code: &CodeItem<'a>,
-    ) -> impl Iterator<Item = Site> + use<'a> {
-        // An index past the types that the file had names nothing, whatever has been added since.
-        sites((method, code), self.object_sizes.len(), &self.outlines)
     }
 
     /// The descriptor of what a site allocates, and the bytes of each object.

@@ -28,6 +28,19 @@ pub(super) struct Junction {
     pub first_from: Option<Label>,
     /// What it catches, if it is a handler.
     pub caught: Option<Type>,
+    /// A bit for each of the first 64 registers that it has as undefined, which no path can change.
+    undefined: u64,
+}
+
+/// A bit for each of the first 64 `flags`. By way of bytes, the compiler finds several flags at once.
+#[inline]
+fn bits(flags: impl ExactSizeIterator<Item = bool>) -> u64 {
+    /// Multiplies the low bit of each byte into the top byte.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+    let (mut bytes, words) = ([0; 64], flags.len().div_ceil(8));
+    bytes.iter_mut().zip(flags).for_each(|(byte, flag)| *byte = flag.into());
+    let words = bytes.as_chunks().0.iter().take(words).rev();
+    words.fold(0, |bits, &word| bits << 8 | u64::from_le_bytes(word).wrapping_mul(GATHER) >> 56)
 }
 
 impl Check<'_> {
@@ -160,12 +173,17 @@ impl Check<'_> {
     /// Shows the handlers the registers as they are before the instruction.
     fn throw(&mut self, handlers: usize) -> Checked {
         let list = &self.body.handlers[handlers];
-        let suspects = (self.caught_by == Some(handlers)).then_some(self.written);
+        let suspects = (self.caught_by == Some(handlers)).then_some(self.written & self.watched);
         if suspects != Some(0) {
+            self.watched = if self.traces || self.status.locks > 0 { u64::MAX } else { 0 };
             // Several classes often share one handler.
             let mut last = None;
             let mut targets = list.targets().filter(|&to| last.replace(to) != Some(to));
-            targets.try_for_each(|to| self.merge_some(Some(self.at), to, suspects))?;
+            targets.try_for_each(|to| -> Checked {
+                self.merge_some(Some(self.at), to, suspects)?;
+                self.watched |= self.junction_at(to).map_or(0, |handler| !handler.undefined);
+                Ok(())
+            })?;
             (self.caught_by, self.written) = (Some(handlers), 0);
         }
         if self.status.locks > 0
@@ -226,9 +244,13 @@ impl Check<'_> {
             let mut suspects = match suspects {
                 Some(_) if first > 0 => break,
                 Some(suspects) => suspects,
-                // Most registers stay as they are, and a loop without a branch finds those few that may not.
-                None => (saved[first..].iter().zip(&types[first..]).take(64).rev())
-                    .fold(0, |bits, (&old, &new)| bits << 1 | u64::from(may_change(old, new))),
+                // A handler of the whole method meets every instruction, and has most registers undefined.
+                None if junction.caught.is_some() && registers <= 64 && !self.traces => {
+                    !junction.undefined & u64::MAX >> (64 - registers)
+                }
+                None => {
+                    bits(saved[first..].iter().zip(&types[first..]).map(|(&old, &new)| may_change(old, new)))
+                }
             };
             while let Some(bit) = suspects.lowest_one() {
                 suspects &= suspects - 1;
@@ -246,6 +268,7 @@ impl Check<'_> {
                     memory.clashes.push(Clash { at: to, paths: [(junction.first_from, *old), (from, new)] });
                 }
                 changed |= std::mem::replace(old, merged) != merged;
+                junction.undefined |= u64::from(first == 0 && merged == Type::UNDEFINED) << bit;
             }
         }
         memory.pending[to.index() / 64] |= u64::from(changed) << (to.0 % 64);
@@ -265,6 +288,9 @@ impl Check<'_> {
         let junction = &mut memory.junctions[memory.junction_of[to.index()] as usize - 1];
         let line = memory.saved_types.len().checked_div(memory.types.len()).unwrap_or(0);
         (junction.line, junction.status, junction.first_from) = (Some(line as u32), self.status, from);
+        if junction.caught.is_some() {
+            junction.undefined = bits(memory.types.iter().map(|&ty| ty == Type::UNDEFINED));
+        }
         memory.saved_types.extend_from_slice(&memory.types);
         memory.saved_aliases.extend_from_slice(&memory.aliases);
         memory.pending[to.index() / 64] |= 1 << (to.0 % 64);

@@ -76,6 +76,7 @@ impl Verifier {
             result: Type::UNDEFINED,
             caught_by: None,
             written: 0,
+            watched: 0,
             work_left: limits::VERIFIER_WORK.saturating_mul(body.instructions.len() + 256),
             noted: None,
         };
@@ -117,6 +118,8 @@ struct Check<'c> {
     caught_by: Option<usize>,
     /// A bit for each of the first 64 registers. To write a later one clears `caught_by`.
     written: u64,
+    /// Those whose types could change what those handlers hold.
+    watched: u64,
     work_left: usize,
     /// The gravest finding so far that does not end the check.
     noted: Option<Finding>,
