@@ -128,7 +128,8 @@ impl Output {
         Ok(())
     }
 
-    fn finish_sync(&mut self) -> io::Result<()> {
+    /// Waits for [`start_sync`](Self::start_sync), and gives its outcome.
+    pub fn finish_sync(&mut self) -> io::Result<()> {
         self.syncing.take().map_or(Ok(()), |syncing| syncing.join().expect("it only waits"))
     }
 

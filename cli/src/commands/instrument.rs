@@ -154,6 +154,7 @@ impl Args {
         let test = self.test.as_deref().zip(self.test_output.as_deref());
         let job = Job { test, progress: &bar, ..Job::new(&self.input, &output) };
         if self.dry_run {
+            self.signing.resolve()?;
             let found = job.dry_run(&options)?;
             found.notes.iter().for_each(|note| eprintln!("note: {note}"));
             print(&found, self.json, |out| list(out, &found.matches))?;

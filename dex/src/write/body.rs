@@ -22,6 +22,8 @@ pub struct EncodedBody {
     /// Those in the instructions, and then those in the debug info.
     holes: Box<[Hole]>,
     instruction_holes: usize,
+    /// Whether stack traces may show its pcs for lines.
+    has_pcs: bool,
 }
 
 /// Where an index belongs. Instructions have zeros there, and debug info has nothing.
@@ -70,7 +72,14 @@ impl EncodedBody {
                 |out: &mut Vec<u8>, reference| holes.push(Hole { at: out.len() as u32, reference });
             debug::put_edited(&mut bytes, debug, parameters, pcs, leave_hole);
         }
-        Ok(Self { header, tries, bytes: bytes[..].into(), holes: holes[..].into(), instruction_holes })
+        Ok(Self {
+            header,
+            tries,
+            bytes: bytes[..].into(),
+            holes: holes[..].into(),
+            instruction_holes,
+            has_pcs: !body.pcs.is_empty(),
+        })
     }
 
     /// The ids in the instructions and the debug info.
@@ -139,6 +148,9 @@ impl EncodedBody {
                 (operand, _) => *operand = Operand::Reference(*reference),
             }
         }
+        if !self.has_pcs {
+            body.pcs.clear();
+        }
         Ok(body)
     }
 }
@@ -195,7 +207,7 @@ mod tests {
             tries: vec![Try { start: Label(1), end: Label(2), handlers: 0 }],
             handlers: vec![Handlers { typed: [(ty, Label(3))].into(), catch_all: None }],
             debug: Some(DebugInfo {
-                lines: vec![Line { at: Label(0), number: 7 }, Line { at: Label(2), number: 9 }],
+                lines: vec![Line { at: Label(1), number: 7 }, Line { at: Label(2), number: 9 }],
                 events: vec![(Label(1), local)],
                 ..DebugInfo::default()
             }),

@@ -147,8 +147,6 @@ impl<'j> Job<'j> {
         let symbols = options.records().then(|| symbols_path(self.output));
         self.check_outputs(&app, &inputs, outputs.iter().copied().chain(symbols.as_deref()))?;
         options.field.iter().try_for_each(|field| field.check(options, &app))?;
-        let mut symbol_file = symbols.as_deref().map(Output::create).transpose()?;
-        let mut summary = Summary { symbols: symbols.unwrap_or_default(), ..Summary::default() };
 
         let load_key = || -> dexlathe_apk::Result<_> {
             let signing = signing()?;
@@ -165,6 +163,8 @@ impl<'j> Job<'j> {
         let (signing, mapping, files) = (signing?, mapping?, files?);
         self.check_code(&files, &mapping)?;
         self.check_pruned(&app, options)?;
+        let mut symbol_file = symbols.as_deref().map(Output::create).transpose()?;
+        let mut summary = Summary { symbols: symbols.unwrap_or_default(), ..Summary::default() };
 
         // Each file is packed beside whatever comes next, which fills the steps of packing that only one core can do.
         let packed: Vec<_> = files.iter().map(|_| OnceLock::new()).collect();
@@ -202,6 +202,11 @@ impl<'j> Job<'j> {
         }
         runtime::declare(&app, &mut edit, options, &mut summary.notes);
         let staged = edit.write_each(&outputs, &signing)?;
+        // A full disk may show only now, and must stop both files.
+        symbol_file
+            .iter_mut()
+            .try_for_each(Output::finish_sync)
+            .map_err(dexlathe_files::Error::at(&summary.symbols))?;
         summary.signer = staged.key().map(ToString::to_string);
         summary.notes.extend(app.warnings().into_iter().chain(app.coverage_notes()));
         staged.commit()?;

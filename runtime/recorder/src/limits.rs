@@ -26,7 +26,7 @@ pub const REVIEW_SAMPLES: u64 = 16;
 pub const BRIEF_NS: u64 = 3_000;
 /// The mean number of untimed calls between two samples.
 pub const SKIPPED_CALLS: u32 = 128;
-/// A sample this long puts its path back to timing every call.
+/// A sample this long puts its path back to timing every call. It is less than [`LONG_CALL_NS`].
 pub const SLOW_SAMPLE_NS: u64 = 50_000;
 /// A slow sample stands for other calls as if it took at most this long.
 pub const SLOW_SAMPLE_CAP_NS: u64 = 500_000;

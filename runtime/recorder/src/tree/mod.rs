@@ -244,7 +244,7 @@ impl Tree {
         node.start = 0;
         node.ticks += end - start;
         self.thread.last = end;
-        if end - start >= self.tuning.long_call
+        if end - start >= self.tuning.slow_sample
             || node.sampling != 0
             || node.timed % limits::REVIEW_CALLS == 0
         {

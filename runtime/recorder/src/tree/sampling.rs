@@ -20,16 +20,15 @@ pub enum Trial {
 }
 
 impl Tree {
-    /// Looks at a timed call of `ticks` that is a sample, or long, or that ends a run of timed calls.
+    /// Looks at a timed call of `ticks` that is a sample, or slow, or that ends a run of timed calls.
     pub(super) fn review(&mut self, at: Ref, ticks: u64) {
         let mut node = self.get::<Node>(at);
         let was_sampling = node.sampling != 0;
         let ends_run = was_sampling || node.timed != 0 && node.timed % limits::REVIEW_CALLS == 0;
         // A path's first calls are slow for reasons that pass.
         let slow = (was_sampling || node.untimed > 0) && ticks >= self.tuning.slow_sample;
-        if ends_run {
-            let calls = if was_sampling { limits::SKIPPED_CALLS.into() } else { limits::REVIEW_CALLS };
-            self.count_towards_measuring(calls);
+        if ends_run && !was_sampling {
+            self.count_towards_measuring(limits::REVIEW_CALLS);
         }
         if !(ends_run || slow) || node.link.key >= self.tuning.estimated_below || node.link.owner == self.root
         {
@@ -64,6 +63,7 @@ impl Tree {
             limits::SKIPPED_CALLS
         };
         let gap = if node.sampling == 0 { 0 } else { self.next_random() % (2 * mean) };
+        self.count_towards_measuring(gap.into());
         node.due = (node.untimed + u64::from(gap)) as u16;
     }
 
