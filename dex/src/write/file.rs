@@ -81,7 +81,8 @@ impl File<'_> {
         self.annotation_sets();
         self.annotation_directories();
 
-        let (mut header, mut front) = self.id_tables(&Pointed { strings, parameters, call_sites });
+        let (mut header, mut front) =
+            self.id_tables(data_start, &Pointed { strings, parameters, call_sites });
         let Sections { mut bytes, map, .. } = self.out;
         bytes[..data_start].copy_from_slice(&front.bytes);
         bytes.align(4);
@@ -279,10 +280,11 @@ impl File<'_> {
         }
     }
 
-    /// Everything before the data, with room for the header.
-    fn id_tables(&self, pointed: &Pointed) -> (Header, Sections) {
+    /// The `size` bytes before the data, with room for the header.
+    fn id_tables(&self, size: usize, pointed: &Pointed) -> (Header, Sections) {
         let (pools, n) = (self.pools, self.numbering);
         let mut front = Sections::default();
+        front.bytes.reserve(size);
         front.add(Section::HEADER, |out| out.resize(HEADER_SIZE, 0));
         let mut table = |section, size: usize, write: &dyn Fn(&mut Vec<u8>)| Span {
             size: size as u32,

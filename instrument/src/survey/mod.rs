@@ -140,12 +140,11 @@ impl Survey {
                         sizes[ty.index()].get_or_init(|| layouts.object_size(dex.pools.descriptor(ty)));
                     }
                 });
-                Plan {
-                    sites: sized.collect(),
-                    is_small: find_small && small::is_small(method, code, &dex.pools, &callees),
-                    needs_frame: small::stops_errors(method, code, &dex.pools, &classes)
-                        || options.calls && outside_calls(code, &outside).next().is_some(),
-                }
+                let needs_frame = small::stops_errors(method, code, &dex.pools, &classes)
+                    || options.calls && outside_calls(code, &outside).next().is_some();
+                let is_small =
+                    find_small && !needs_frame && small::is_small(method, code, &dex.pools, &callees);
+                Plan { sites: sized.collect(), is_small, needs_frame }
             };
             let classes = dex
                 .classes

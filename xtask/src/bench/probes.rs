@@ -3,6 +3,7 @@
 use anyhow::Context;
 
 use super::Bench;
+use super::measure::median;
 
 /// A name, how to make `app.jar`, and the class and arguments that run it.
 pub const WORKLOADS: [(&str, &str, &str); 3] = [
@@ -76,8 +77,9 @@ impl Bench {
             ("timed", "-Ddexlathe.estimates=off -cp calls.jar Calls 1 1000000"),
             ("under ART's method tracing", TRACED),
         ] {
-            let added = run(options)?[1] - plain;
-            println!("| {label} | {added:.1} | {:.2} |", added / clock);
+            let runs = (0..self.args.runs).map(|_| Ok(run(options)?[1] - plain));
+            let added = median(runs.collect::<anyhow::Result<Vec<_>>>()?.into_iter());
+            println!("| {label} | {added:.1} | {:.3} |", added / clock);
         }
         Ok(())
     }
