@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use dexlathe_dex::{Dex, EncodedBody, MethodId, TypeId, Written, read};
+use dexlathe_dex::{Dex, MethodId, Replacements, TypeId, Written, read};
 use rayon::prelude::*;
 
 use crate::app::{DexFile, in_order};
@@ -73,8 +73,8 @@ impl AppDex<'_> {
         self.pack_with(Vec::new())
     }
 
-    /// As [`pack`](Self::pack), with `bodies` as the [`Replacements`](dexlathe_dex::Replacements) of some code.
-    pub fn pack_with(self, bodies: Vec<Vec<Option<Box<EncodedBody>>>>) -> Result<PackedCode> {
+    /// As [`pack`](Self::pack), with other `bodies` for some methods, class by class.
+    pub fn pack_with(self, bodies: Vec<Replacements>) -> Result<PackedCode> {
         let starts_up = |ty: TypeId| {
             self.profile
                 .is_some_and(|profile| u16::try_from(ty.0).is_ok_and(|ty| profile.types.contains(&ty)))

@@ -3,17 +3,20 @@
 use dexlathe_dex::code::{Body, Operand};
 use dexlathe_dex::edit::Editor;
 use dexlathe_dex::verify::{Hierarchy, Scope, Severity, Verifier};
-use dexlathe_dex::{self as dex, Class, Code, Dex, EncodedBody, Id, PoolKind, Pools, Reference, StringId};
+use dexlathe_dex::{
+    self as dex, Class, Code, Dex, EncodedBody, Id, PoolKind, Pools, Reference, Replacements, StringId,
+};
 use dexlathe_symbols::{self as symbols, Filter, Mapping};
 use rayon::prelude::*;
 
 use crate::catalogue::Catalogue;
-use crate::pass::{AnyPass, File, Method, Passes, Visitor, stored_code, with_class_names, with_method_names};
+use crate::pass::{
+    AnyPass, CLASSES_PER_TASK, File, Method, Passes, Visitor, stored_code, with_class_names,
+    with_method_names,
+};
 use crate::probes::ProbePass;
 use crate::{Error, MethodCounts, Options, Progress, Skipped};
 
-/// Classes for each task. It is fixed, so that the symbol file does not depend on the number of threads.
-pub(crate) const CLASSES_PER_TASK: usize = 64;
 /// ART compiles no longer method (`kDefaultHugeMethodThreshold` in compiler_options.h).
 const MOST_COMPILED_UNITS: usize = 10_000;
 
@@ -31,7 +34,7 @@ pub(crate) struct Outcome {
     /// The methods that ART would have compiled but for their probes.
     pub too_long: Vec<String>,
     /// For each class, the new body of each method, unless that is in the model.
-    pub bodies: Vec<Vec<Option<Box<EncodedBody>>>>,
+    pub bodies: Vec<Replacements>,
     /// For each new string: its class in the run, method and instruction.
     strings: Vec<([usize; 3], String)>,
 }

@@ -15,7 +15,7 @@ const LEVEL: Level = Level::new(1);
 /// Each piece is deflated alone. Its size is fixed, so that the output is the same on any number of cores.
 const PIECE: usize = 256 << 10;
 
-/// Deflates `bytes` on all cores.
+/// Deflates `input` on all cores.
 pub fn deflate(input: impl AsRef<[u8]>) -> Vec<u8> {
     let bytes = input.as_ref();
     let count = bytes.len().div_ceil(PIECE).max(1);

@@ -132,12 +132,12 @@ impl<'d> Decoder<'d> {
                 _ => Operand::Reference(reference),
             });
         }
+        if let Some(offset) = raw.branch_offset() {
+            return self.label(raw.pc, offset).map(Operand::Target);
+        }
         use Format::*;
         let value = opcode.format().fields().signed(window);
         Ok(Operand::Literal(match opcode.format() {
-            F10t | F20t | F21t | F22t | F30t | F31t => {
-                return self.label(raw.pc, value as i32).map(Operand::Target);
-            }
             F11n | F22b | F21s | F22s | F31i | F51l => value,
             F21h => value << Instruction::high_shift(opcode),
             _ if raw.unit(0) == payload_ident::ARRAY_DATA => {

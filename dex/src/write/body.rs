@@ -10,7 +10,7 @@ use crate::format::{CodeHeader, TryItem};
 use crate::read::{CodeItem, StoredTries};
 use crate::{Error, MethodId, Opcode, Pools, Reference, Result, StringId};
 
-/// A [`Body`] on its way to [`Dex::write_split_with`](crate::Dex::write_split_with), in a quarter of the memory.
+/// A [`Body`] on its way to [`Dex::write_split_with`](crate::Dex::write_split_with), in far less memory.
 ///
 /// To make one while the body is still in the processor's cache is faster than to keep the body.
 #[derive(Debug, Clone)]

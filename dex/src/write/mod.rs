@@ -35,15 +35,15 @@ pub struct Written {
     pub classes: Vec<usize>,
 }
 
-/// Bodies to write in place of the model's code: by the position of the class, and then that of the method.
-/// A list may end early. A method without code stays so.
-pub type Replacements = [Vec<Option<Box<EncodedBody>>>];
+/// Bodies to write in place of one class's code, by the position of the method. The list may end early, and a
+/// method without code stays so.
+pub type Replacements = Vec<Option<Box<EncodedBody>>>;
 
 /// The model, and the bodies that replace some of its code.
 #[derive(Clone, Copy)]
 struct Input<'i> {
     dex: &'i Dex<'i>,
-    replacements: &'i Replacements,
+    replacements: &'i [Replacements],
 }
 
 impl<'i> Input<'i> {
@@ -75,10 +75,10 @@ impl Dex<'_> {
         self.write_split_with(&[], stays)
     }
 
-    /// As [`write_split`](Self::write_split), with other code for some methods.
+    /// As [`write_split`](Self::write_split), with other code for some methods, by the position of their class.
     pub fn write_split_with(
         &self,
-        replacements: &Replacements,
+        replacements: &[Replacements],
         stays: impl Fn(&Class<'_>) -> bool,
     ) -> Result<Vec<Written>> {
         let input = Input { dex: self, replacements };

@@ -17,8 +17,8 @@ use rayon::prelude::*;
 
 use self::sources::Sources;
 use crate::Error;
-use crate::pass::{Defined, File, Method, Pass, Program};
-use crate::rewrite::{CLASSES_PER_TASK, count_methods};
+use crate::pass::{CLASSES_PER_TASK, Defined, File, Method, Pass, Program};
+use crate::rewrite::count_methods;
 
 /// Where a process first runs the app's code. The flags must exist from there on, whatever is covered: a late first
 /// probe could find the heap or the stack full, and leave their class broken for good.

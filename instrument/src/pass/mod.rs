@@ -57,6 +57,9 @@ pub use program::{Defined, Program, stored_code};
 
 use crate::Error;
 
+/// Classes for each task. It is fixed, so that the symbol file does not depend on the number of threads.
+pub(crate) const CLASSES_PER_TASK: usize = 64;
+
 /// A change to an app's methods. For the same output from any number of threads, nothing that it does to one
 /// file or method may depend on the order in which it sees them.
 pub trait Pass: Send + Sync {

@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 
 use dexlathe_apk::{App, AppDex, KeyChoice, PackedCode, Signing};
 use dexlathe_dex::verify::Hierarchy;
-use dexlathe_dex::{Dex, EncodedBody};
+use dexlathe_dex::{Dex, Replacements};
 use dexlathe_files::Output;
 use dexlathe_symbols::{Filter, Mapping, write_symbols};
 
@@ -218,7 +218,7 @@ impl<'j> Job<'j> {
     fn rewrite_all<'a>(
         &mut self,
         app: &App,
-        (files, pack): (Vec<AppDex<'a>>, impl Fn(usize, AppDex<'a>, Vec<Vec<Option<Box<EncodedBody>>>>)),
+        (files, pack): (Vec<AppDex<'a>>, impl Fn(usize, AppDex<'a>, Vec<Replacements>)),
         options: &Options,
         (mapping, filter): (&Mapping, &Filter),
         notes: &mut Vec<String>,

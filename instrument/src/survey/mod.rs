@@ -21,8 +21,7 @@ use self::classes::Classes;
 use self::layout::Layouts;
 use self::outlines::{Outlined, Outlines};
 use crate::Options;
-use crate::pass::stored_code;
-use crate::rewrite::CLASSES_PER_TASK;
+use crate::pass::{CLASSES_PER_TASK, stored_code};
 
 /// What is known of one DEX file before it is rewritten.
 pub(crate) struct Survey {
@@ -37,7 +36,7 @@ pub(crate) struct Survey {
 
 /// What is known of one method.
 pub(crate) struct Plan {
-    /// Whether it is too small to time by default.
+    /// Whether it is too small to time by default. One that needs a frame never is.
     pub is_small: bool,
     /// Whether it must be timed however brief it is: its probes keep the stack right after an `Error`, or it
     /// makes calls that are to be timed.
@@ -73,16 +72,8 @@ fn sites<'a>(
     outlines: &'a HashMap<MethodId, Outlined>,
 ) -> impl Iterator<Item = Site> + use<'a> {
     let counted_by_callers = outlines.get(&method).map(|outlined| outlined.index);
-    // One test leaves out nearly all instructions.
-    let may_allocate = |opcode| {
-        matches!(
-            opcode,
-            Opcode::NewInstance | Opcode::NewArray | Opcode::FilledNewArray | Opcode::FilledNewArrayRange
-        ) | matches!(opcode, Opcode::InvokeStatic | Opcode::InvokeStaticRange) & !outlines.is_empty()
-    };
-    let instructions = code.instructions().enumerate().filter(move |(index, raw)| {
-        raw.opcode.is_some_and(may_allocate) && Some(*index) != counted_by_callers
-    });
+    let instructions =
+        code.instructions().enumerate().filter(move |&(index, _)| Some(index) != counted_by_callers);
     instructions.filter_map(move |(index, raw): (usize, RawInstruction<'_>)| {
         let ty = || match raw.reference()? {
             Reference::Type(ty) if ty.index() < types => Some(ty),
